@@ -1,0 +1,43 @@
+//! The tables of a store, shared by its writer and its reader.
+
+mod rule;
+mod template;
+
+pub use rule::{Coding, Digits, Field, Form, Key, Mode, Rule};
+pub use template::{Slot, Template, VERBATIM, Variables};
+
+/// One Parquet file of a store.
+pub struct Table {
+    pub file: &'static str,
+    /// In Parquet's message syntax.
+    pub schema: &'static str,
+}
+
+pub const FILES: Table = Table {
+    file: "files.parquet",
+    schema: "message m { required binary name (UTF8); required int64 size; }",
+};
+pub const TEMPLATES: Table =
+    Table { file: "templates.parquet", schema: "message m { required binary text; }" };
+
+// These four have one row group for each block.
+pub const ROWS: Table = Table { file: "rows.parquet", schema: "message m { required int32 template; }" };
+pub const VARIABLES: Table =
+    Table { file: "variables.parquet", schema: "message m { required binary rule; }" };
+pub const NUMBERS: Table = Table { file: "numbers.parquet", schema: "message m { required int64 n; }" };
+pub const WORDS: Table = Table { file: "words.parquet", schema: "message m { required binary word; }" };
+
+pub const TABLES: [&Table; 6] = [&FILES, &TEMPLATES, &ROWS, &VARIABLES, &NUMBERS, &WORDS];
+
+/// The difference `value - base`, with small differences of either sign as small numbers.
+#[inline]
+pub fn difference(value: u64, base: u64) -> u64 {
+    let step = value.wrapping_sub(base) as i64;
+    ((step << 1) ^ (step >> 63)) as u64
+}
+
+/// The inverse of [`difference`].
+#[inline]
+pub fn advance(base: u64, code: u64) -> u64 {
+    base.wrapping_add((code >> 1) ^ (code & 1).wrapping_neg())
+}

@@ -1,0 +1,106 @@
+//! A value as the text that it was mined from.
+
+use std::io::Write;
+
+use parquet::data_type::ByteArray;
+
+use crate::Malformed;
+use crate::layout::{Digits, Field, Form};
+use crate::limits;
+
+pub(crate) struct Renderer {
+    form: Form,
+    /// What stands between the fields of a number.
+    separators: Vec<u8>,
+    /// Spaces are allowed, so the template says nothing of the text.
+    verbatim: bool,
+}
+
+impl Renderer {
+    /// `None` if the form does not fit the placeholder's pattern.
+    pub fn new(form: Form, pattern: &[u8], verbatim: bool) -> Option<Self> {
+        let separators: Vec<u8> = pattern.iter().copied().filter(|&byte| byte != b'#').collect();
+        let fits = match &form {
+            Form::Number { fields, .. } => {
+                fields.len() == separators.len() + 1 && separators.iter().all(u8::is_ascii_punctuation)
+            }
+            _ => true,
+        };
+        fits.then_some(Self { form, separators, verbatim })
+    }
+
+    #[inline]
+    pub fn render(&self, value: u64, words: &[ByteArray], out: &mut Vec<u8>) -> Result<(), Malformed> {
+        let word = || words.get((value as usize).wrapping_sub(1)).map(ByteArray::data).ok_or(Malformed::Code);
+        match &self.form {
+            Form::Number { signed, fields } => self.number(value, *signed, fields, out),
+            Form::Text => push_word(word()?, self.verbatim, out)?,
+            Form::Hex => push_hex(word()?, out),
+            Form::Uuid => {
+                let word: &[u8; 16] = word()?.try_into().map_err(|_| Malformed::Code)?;
+                for part in [0..4, 4..6, 6..8, 8..10, 10..16] {
+                    push_hex(&word[part], out);
+                    out.push(b'-');
+                }
+                out.pop();
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn number(&self, mut value: u64, signed: bool, fields: &[Field], out: &mut Vec<u8>) {
+        if signed {
+            if value & 1 == 1 {
+                out.push(b'-');
+            }
+            value >>= 1;
+        }
+        let mut parts = [0; limits::FIELDS];
+        for index in (1..fields.len()).rev() {
+            parts[index] = value % fields[index].radix;
+            value /= fields[index].radix;
+        }
+        push_field(value, &fields[0], out);
+        for index in 1..fields.len() {
+            out.push(self.separators[index - 1]);
+            push_field(parts[index], &fields[index], out);
+        }
+    }
+}
+
+/// A value with a space in it could hide a whole message from the count of templates.
+pub(crate) fn push_word(word: &[u8], verbatim: bool, out: &mut Vec<u8>) -> Result<(), Malformed> {
+    if !verbatim && memchr::memchr2(b' ', b'\t', word).is_some() {
+        return Err(Malformed::Phrase);
+    }
+    out.extend_from_slice(word);
+    Ok(())
+}
+
+fn push_hex(bytes: &[u8], out: &mut Vec<u8>) {
+    let start = out.len();
+    out.resize(start + bytes.len() * 2, 0);
+    hex::encode_to_slice(bytes, &mut out[start..]).ok();
+}
+
+#[inline]
+fn push_field(value: u64, field: &Field, out: &mut Vec<u8>) {
+    let width = usize::from(field.width);
+    match field.digits {
+        Digits::Decimal => {
+            let mut buffer = itoa::Buffer::new();
+            let digits = buffer.format(value).as_bytes();
+            for _ in digits.len()..width {
+                out.push(b'0');
+            }
+            // For a few bytes this beats a call to `memcpy`.
+            for &digit in digits {
+                out.push(digit);
+            }
+        }
+        Digits::Marked => out.extend_from_slice(&itoa::Buffer::new().format(value).as_bytes()[1..]),
+        Digits::LowerHex => _ = write!(out, "{value:0width$x}"),
+        Digits::UpperHex => _ = write!(out, "{value:0width$X}"),
+    }
+}

@@ -1,0 +1,108 @@
+//! Mines templates from logs and writes them, with their typed values, as plain Parquet.
+//! `docs/logstore.md` gives the layout and the reasons for it.
+//!
+//! A block goes through [`blocks`], [`shapes`], [`miner`], [`events`], [`values`], [`model`] and
+//! [`pages`]. Only the miner and the files are shared between blocks.
+
+mod blocks;
+mod events;
+mod lexer;
+mod miner;
+mod model;
+mod pages;
+mod shapes;
+mod skeleton;
+mod tables;
+mod values;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use logstore_read::relay::{self, Relay};
+use logstore_read::source::SourceError;
+use logstore_read::{StoredFile, limits};
+
+use crate::blocks::Blocks;
+use crate::events::Events;
+use crate::miner::Miner;
+use crate::shapes::Shapes;
+use crate::tables::{BlockChunks, Tables};
+use crate::values::Values;
+
+pub struct InputFile {
+    /// The relative path under which the store gives the file back.
+    pub name: String,
+    pub path: PathBuf,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum WriteError {
+    #[error(transparent)]
+    Source(#[from] SourceError),
+    #[error("{0} files, and a store holds at most {limit}", limit = limits::FILES)]
+    TooManyFiles(usize),
+    #[error("cannot write the store: {0}")]
+    Io(#[from] std::io::Error),
+    #[error("cannot write the store: {0}")]
+    Parquet(#[from] parquet::errors::ParquetError),
+}
+
+/// How hard to try. It follows from the corpus's size alone, never from the machine.
+#[derive(Clone, Copy)]
+struct Effort {
+    /// Values on which a variable's codings are compared.
+    trial_values: usize,
+    zstd_level: i32,
+    /// See [`blocks::weight`].
+    block_weight: usize,
+}
+
+impl Effort {
+    fn for_corpus(bytes: u64) -> Self {
+        if bytes <= 32 << 20 {
+            Self { trial_values: 4096, zstd_level: 19, block_weight: 64 << 20 }
+        } else {
+            Self { trial_values: 768, zstd_level: 7, block_weight: 32 << 20 }
+        }
+    }
+}
+
+/// Buffers that a thread reuses from block to block.
+#[derive(Default)]
+struct Scratch {
+    shapes: Shapes,
+    events: Events,
+    values: Values,
+    numbers: model::Numbers,
+    planes: Vec<u8>,
+}
+
+/// Writes the store of `files` into `folder`, which must exist.
+pub fn write(files: &[InputFile], folder: &Path, threads: usize) -> Result<(), WriteError> {
+    if files.len() > limits::FILES {
+        return Err(WriteError::TooManyFiles(files.len()));
+    }
+    let listing = files.iter().map(|file| match fs::metadata(&file.path) {
+        Ok(metadata) => Ok(StoredFile { name: file.name.clone(), size: metadata.len() }),
+        Err(source) => Err(SourceError::Io { name: file.name.clone(), source }),
+    });
+    let listing: Vec<_> = listing.collect::<Result<_, _>>()?;
+    let effort = Effort::for_corpus(listing.iter().map(|file| file.size).sum());
+
+    let mut miner = Relay::new(Miner::new());
+    let mut tables = Relay::new(Tables::create(folder)?);
+    let jobs =
+        Blocks::new(files, effort.block_weight).map(|block| (block, miner.next_leg(), tables.next_leg()));
+    relay::work_through(jobs, threads, |scratch: &mut Scratch, (block, mining, writing)| {
+        let Scratch { shapes, events, values, numbers, planes } = scratch;
+        let block = block?;
+        shapes.read(&block)?;
+        let Some(mined) = mining.run(|miner| Ok::<_, WriteError>(miner.mine(shapes)))? else { return Ok(()) };
+        let variables = events.gather(shapes, &mined);
+        values.read(&block.text, events, &variables.patterns);
+        let rules = model::encode(events, values, effort, numbers);
+        let chunks = BlockChunks::compress(&events.rows, &rules, numbers, values, effort, planes)?;
+        writing.run(|tables| tables.append(chunks)).map(drop)
+    })?;
+    tables.finish().close(&listing, miner.finish().templates(), effort)
+}

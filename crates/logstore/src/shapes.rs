@@ -1,0 +1,141 @@
+//! Cuts a block into pieces, and groups the pieces by skeleton.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use logstore_read::limits;
+use logstore_read::source::{Format, SourceError};
+
+use crate::blocks::Block;
+use crate::lexer::lex;
+use crate::skeleton;
+
+/// The skeleton of a piece that is kept as it is: one value from end to end. The lexer never
+/// makes it.
+pub(crate) const VERBATIM: &[u8] = &[skeleton::WORD];
+
+/// Text between records is cut soon after this many bytes.
+const FRAME_BYTES: usize = 4096;
+
+/// Distinct byte strings, numbered in order of arrival.
+#[derive(Default)]
+pub(crate) struct Interner {
+    bytes: Vec<u8>,
+    spans: Vec<Range<u32>>,
+    table: HashTable<u32>,
+    hasher: RandomState,
+}
+
+impl Interner {
+    pub fn len(&self) -> usize {
+        self.spans.len()
+    }
+
+    #[inline]
+    pub fn get(&self, id: u32) -> &[u8] {
+        let span = &self.spans[id as usize];
+        &self.bytes[span.start as usize..span.end as usize]
+    }
+
+    #[inline]
+    pub fn find(&self, text: &[u8]) -> Option<u32> {
+        self.table.find(self.hasher.hash_one(text), |&id| self.get(id) == text).copied()
+    }
+
+    #[inline]
+    pub fn intern(&mut self, text: &[u8]) -> u32 {
+        self.find(text).unwrap_or_else(|| {
+            let (id, start) = (self.spans.len() as u32, self.bytes.len() as u32);
+            self.bytes.extend_from_slice(text);
+            self.spans.push(start..self.bytes.len() as u32);
+            let mut table = std::mem::take(&mut self.table);
+            table.insert_unique(self.hasher.hash_one(text), id, |&id| self.hasher.hash_one(self.get(id)));
+            self.table = table;
+            id
+        })
+    }
+
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.spans.clear();
+        self.table.clear();
+    }
+}
+
+pub(crate) struct Shape {
+    pub pieces: u32,
+    pub values: u32,
+    /// JSON, which may be cut into parts.
+    pub json: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Shapes {
+    pub skeletons: Interner,
+    pub shapes: Vec<Shape>,
+    /// The shape of each piece: a record's text, or what lies between records.
+    pub pieces: Vec<u32>,
+    /// For each piece its start in the block, and then the end of each of its values.
+    pub marks: Vec<u32>,
+    skeleton: Vec<u8>,
+}
+
+impl Shapes {
+    pub fn read(&mut self, block: &Block) -> Result<(), SourceError> {
+        self.skeletons.clear();
+        self.shapes.clear();
+        self.pieces.clear();
+        self.marks.clear();
+        for chunk in &block.chunks {
+            let base = chunk.range.start;
+            let mut done = base;
+            chunk.records(&block.text, |record| {
+                let Some(text) = record.text.filter(|text| !text.is_empty()) else { return };
+                self.frame(&block.text, done..base + text.start, chunk.format);
+                done = base + record.end;
+                let json = block.text[base + text.start] == b'{';
+                self.piece(&block.text, base + text.start..done, json);
+            })?;
+            self.frame(&block.text, done..chunk.range.end, chunk.format);
+        }
+        Ok(())
+    }
+
+    /// Blank lines, a byte-order mark, or the OTLP envelope.
+    #[inline]
+    fn frame(&mut self, text: &[u8], mut span: Range<usize>, format: Format) {
+        while !span.is_empty() {
+            let rest = &text[span.clone()];
+            let length = match format {
+                Format::Text => rest.len().min(FRAME_BYTES),
+                Format::Otlp => memchr::memchr2_iter(b'\n', b',', rest)
+                    .map(|at| at + 1)
+                    .find(|&end| end >= FRAME_BYTES || rest[end - 1..].starts_with(b"\n{"))
+                    .unwrap_or(rest.len()),
+            };
+            self.piece(text, span.start..span.start + length, format == Format::Otlp);
+            span.start += length;
+        }
+    }
+
+    #[inline]
+    fn piece(&mut self, text: &[u8], span: Range<usize>, json: bool) {
+        self.skeleton.clear();
+        self.marks.push(span.start as u32);
+        let first_value = self.marks.len();
+        if span.len() > limits::TEMPLATED_BYTES || self.marks.len() > limits::BLOCK_VALUES / 2 {
+            self.skeleton.extend_from_slice(VERBATIM);
+            self.marks.push(span.end as u32);
+        } else {
+            lex(&text[span.clone()], span.start as u32, &mut self.skeleton, &mut self.marks);
+        }
+        let id = self.skeletons.intern(&self.skeleton);
+        if id as usize == self.shapes.len() {
+            self.shapes.push(Shape { pieces: 0, values: (self.marks.len() - first_value) as u32, json });
+        }
+        self.shapes[id as usize].pieces += 1;
+        self.pieces.push(id);
+    }
+}
