@@ -17,3 +17,4 @@ mod walk;
 
 pub use error::{Malformed, ReadError};
 pub use store::{Store, StoredFile, TemplateVersion, Visitor};
+pub use table::panic_is_handled;

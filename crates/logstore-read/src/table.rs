@@ -1,5 +1,6 @@
 //! Parquet reading that believes no size or count until it has been bounded.
 
+use std::cell::Cell;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -123,9 +124,21 @@ fn within(table: &'static str, what: &'static str, found: i64, limit: usize) -> 
     })
 }
 
+thread_local! {
+    static GUARDED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// For a panic hook: whether a panic on this thread is about to become a [`ReadError`].
+pub fn panic_is_handled() -> bool {
+    GUARDED.get()
+}
+
 /// The parquet crate can panic on a corrupt file.
 fn guarded<T>(table: &'static str, read: impl FnOnce() -> ParquetResult<T>) -> Result<T, ReadError> {
-    match catch_unwind(AssertUnwindSafe(read)) {
+    GUARDED.set(true);
+    let result = catch_unwind(AssertUnwindSafe(read));
+    GUARDED.set(false);
+    match result {
         Ok(result) => result.map_err(|error| unreadable(table, error)),
         Err(_) => Err(unreadable(table, "it is corrupt")),
     }

@@ -1,0 +1,220 @@
+//! `bench-admit audit DIR`: admits every bundle again, and shows what one verdict cannot.
+
+mod changes;
+mod history;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use bench_format::digest::Digest;
+use bench_format::layout;
+use bench_format::text::counted;
+use bench_format::verdict::{Basis, Conclusion, Problem};
+use clap::Args;
+use rayon::prelude::*;
+use serde::Serialize;
+use walkdir::WalkDir;
+
+use self::history::{Attempts, ThresholdChange};
+use crate::admission::{Conditions, Judge};
+use crate::error::Error;
+use crate::formats::{TextOrJson, words};
+use crate::output::{self, Table};
+
+/// How deep in the folder bundles are looked for.
+const MOST_DEPTH: usize = 8;
+
+#[derive(Args)]
+#[command(
+    after_help = "Exit codes: 0 all as recorded, 1 a verdict changed, 2 usage, 4 a bundle was rejected."
+)]
+pub struct Audit {
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Only bundles of the spec with this name
+    #[arg(long, value_name = "NAME")]
+    spec: Option<String>,
+    /// Only bundles with this hardware tag
+    #[arg(long, value_name = "TAG")]
+    hardware_kind: Option<String>,
+    /// Only runs from this day on, in UTC
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    since: Option<jiff::civil::Date>,
+    /// Only runs up to and including this day, in UTC
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    until: Option<jiff::civil::Date>,
+    /// Demand a signature by a key in this OpenSSH allowed-signers file
+    #[arg(long, value_name = "FILE")]
+    allowed_signers: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    format: TextOrJson,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    /// From the audited folder.
+    path: String,
+    verdict: Conclusion,
+    basis: Option<Basis>,
+    problems: Vec<Problem>,
+    recorded: Option<Conclusion>,
+    /// How it differs from the recorded verdict.
+    changes: Vec<String>,
+    /// `null` for a rejected bundle, of which nothing is believed.
+    run: Option<RunFacts>,
+}
+
+#[derive(Serialize)]
+struct RunFacts {
+    spec: String,
+    spec_sha256: Digest,
+    seal_sha256: Digest,
+    commit: Option<String>,
+    hardware_kind: String,
+    started: String,
+    params: BTreeMap<String, String>,
+    /// By gate: all that decides how hard it is.
+    thresholds: BTreeMap<String, String>,
+    #[serde(skip)]
+    commit_shown: String,
+}
+
+#[derive(Serialize)]
+struct Findings {
+    bundles: Vec<Entry>,
+    threshold_changes: Vec<ThresholdChange>,
+    attempts: Vec<Attempts>,
+}
+
+impl Audit {
+    pub fn run(self) -> Result<u8, Error> {
+        let judge =
+            Conditions { allowed_signers: self.allowed_signers.clone(), ..Conditions::default() }.load()?;
+        let entries = find_bundles(&self.folder)?.into_par_iter().map(|bundle| self.entry(&judge, &bundle));
+        let mut bundles: Vec<_> = entries.collect::<Result<_, _>>()?;
+        bundles.retain(|entry| entry.run.as_ref().is_none_or(|run| self.lets_through(run)));
+        if bundles.is_empty() {
+            return Err(Error::NoBundles(self.folder));
+        }
+        let findings = Findings {
+            threshold_changes: history::threshold_changes(&bundles),
+            attempts: history::attempts(&bundles),
+            bundles,
+        };
+        match self.format {
+            TextOrJson::Text => output::print_coloured(&findings.render())?,
+            TextOrJson::Json => output::print(&output::json(&findings))?,
+        }
+        let code = |entry: &Entry| {
+            if entry.run.is_none() { entry.verdict.exit_code() } else { u8::from(!entry.changes.is_empty()) }
+        };
+        Ok(findings.bundles.iter().map(code).max().unwrap_or(0))
+    }
+
+    fn entry(&self, judge: &Judge, bundle: &Path) -> Result<Entry, Error> {
+        let judged = judge.judge(bundle)?;
+        let (recorded, changes) = changes::since_recorded(bundle, &judged);
+        let verdict = judged.verdict;
+        let run = verdict.evidence.zip(judged.admitted).map(|(evidence, admitted)| RunFacts {
+            spec: evidence.spec_name,
+            spec_sha256: evidence.spec_sha256,
+            seal_sha256: evidence.seal_sha256,
+            commit_shown: words::commit(evidence.checkout.as_ref()),
+            commit: evidence.checkout.map(|checkout| checkout.commit),
+            hardware_kind: evidence.host.hardware_kind,
+            started: evidence.started,
+            params: evidence.params,
+            thresholds: admitted
+                .plan()
+                .spec
+                .gates
+                .iter()
+                .map(|gate| (gate.id.clone(), history::terms(gate)))
+                .collect(),
+        });
+        let path =
+            bundle.strip_prefix(&self.folder).ok().filter(|path| path != &Path::new("")).unwrap_or(bundle);
+        Ok(Entry {
+            path: path.to_string_lossy().into(),
+            verdict: verdict.verdict,
+            basis: verdict.basis,
+            problems: verdict.problems,
+            recorded,
+            changes,
+            run,
+        })
+    }
+
+    /// A rejected bundle is never filtered out, since what it says of itself is not believed.
+    fn lets_through(&self, run: &RunFacts) -> bool {
+        let day = run.started.get(..10).and_then(|day| day.parse::<jiff::civil::Date>().ok());
+        self.spec.as_ref().is_none_or(|spec| *spec == run.spec)
+            && self.hardware_kind.as_ref().is_none_or(|kind| *kind == run.hardware_kind)
+            && self.since.zip(day).is_none_or(|(since, day)| day >= since)
+            && self.until.zip(day).is_none_or(|(until, day)| day <= until)
+    }
+}
+
+/// Each folder that holds any part of a bundle, so that a broken one is seen too.
+fn find_bundles(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    if !folder.is_dir() {
+        return Err(Error::NotAFolder(folder.into()));
+    }
+    let mut bundles = Vec::new();
+    let mut entries = WalkDir::new(folder).max_depth(MOST_DEPTH).sort_by_file_name().into_iter();
+    while let Some(entry) = entries.next() {
+        let path = match entry {
+            Ok(entry) if entry.file_type().is_dir() || entry.depth() == 0 => entry.into_path(),
+            Ok(_) => continue,
+            // Admission reports a folder that cannot be read.
+            Err(error) => {
+                bundles.extend(error.path().filter(|path| path.is_dir()).map(Path::to_owned));
+                continue;
+            }
+        };
+        if [layout::SAMPLES, layout::RUN].iter().any(|part| path.join(part).symlink_metadata().is_ok())
+            || [layout::SEAL, layout::SPEC].iter().all(|part| path.join(part).symlink_metadata().is_ok())
+        {
+            entries.skip_current_dir();
+            bundles.push(path);
+        }
+    }
+    Ok(bundles)
+}
+
+impl Findings {
+    fn render(&self) -> String {
+        let mut table = Table::default();
+        table.row(None, ["verdict", "bundle", "spec", "commit", "hardware", "recorded"]);
+        for entry in &self.bundles {
+            let run = entry.run.as_ref().map_or(["-"; 3], |run| {
+                [&run.spec, &run.commit_shown, &run.hardware_kind].map(String::as_str)
+            });
+            let recorded = entry.recorded.map_or("-".into(), |recorded| recorded.to_string());
+            table.row(
+                Some(entry.verdict),
+                [entry.path.as_str()].into_iter().chain(run).chain([recorded.as_str()]),
+            );
+            entry
+                .problems
+                .iter()
+                .take(3)
+                .for_each(|problem| table.under(&format!("{}: {}", problem.code, problem.message)));
+            entry.changes.iter().for_each(|change| table.under(&format!("changed: {change}")));
+        }
+        let mut remarks = Table::default();
+        self.threshold_changes
+            .iter()
+            .for_each(|change| remarks.row(None, ["thresholds:", &change.to_string()]));
+        self.attempts.iter().for_each(|attempts| remarks.row(None, ["attempts:", &attempts.to_string()]));
+        let changed = self.bundles.iter().filter(|entry| !entry.changes.is_empty()).count();
+        let tally = history::tally(self.bundles.iter().map(|entry| entry.verdict));
+        let summary =
+            format!("{}: {tally}; {changed} changed\n", counted(self.bundles.len() as u64, "bundle"));
+        [table.render(), remarks.render(), summary]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+}

@@ -1,0 +1,28 @@
+//! What keeps the admitter from giving a verdict. A bad bundle is no error: it is rejected.
+
+use std::io;
+use std::path::PathBuf;
+
+use bench_verify::SignersError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot {doing} {}: {source}", path.display())]
+    Io { doing: &'static str, path: PathBuf, source: io::Error },
+    #[error("{} is not a folder; give the path that bench-run printed", .0.display())]
+    NotAFolder(PathBuf),
+    #[error("{}: {source}", path.display())]
+    Signers { path: PathBuf, source: SignersError },
+    #[error("--gates: {0}")]
+    Gates(String),
+    #[error("{} holds no bundle that the filters let through", .0.display())]
+    NoBundles(PathBuf),
+}
+
+impl Error {
+    pub const EXIT_CODE: u8 = 2;
+
+    pub fn io(doing: &'static str, path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Io { doing, path: path.into(), source }
+    }
+}

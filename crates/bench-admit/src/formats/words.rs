@@ -1,0 +1,90 @@
+//! Phrases that the formats for people share. They are plain text: each format escapes them.
+
+use bench_format::number::{Rounding, Unit, exact, with_unit};
+use bench_format::run::{Checkout, Host};
+use bench_format::text::{counted, grouped};
+use bench_format::verdict::{Evidence, Finding, Verdict};
+
+/// The cell, and for a ratio its baseline.
+pub fn cells(finding: &Finding) -> String {
+    match &finding.baseline {
+        Some(baseline) => format!("{} / {baseline}", finding.cell),
+        None => finding.cell.to_string(),
+    }
+}
+
+pub fn gate(finding: &Finding) -> String {
+    format!("{}{}", finding.gate, if finding.advisory { " (advisory)" } else { "" })
+}
+
+pub fn figure(finding: &Finding) -> &str {
+    finding.value.as_ref().map_or("-", |value| &value.display)
+}
+
+pub fn threshold(finding: &Finding) -> String {
+    finding.threshold.as_ref().map_or("every run ok".into(), ToString::to_string)
+}
+
+pub fn counts(finding: &Finding) -> String {
+    let counts =
+        finding.counts.iter().map(|(name, count)| format!("{} {}", name.replace('_', " "), grouped(*count)));
+    counts.collect::<Vec<_>>().join(", ")
+}
+
+pub fn commit(checkout: Option<&Checkout>) -> String {
+    checkout.map_or("no commit".into(), |checkout| {
+        format!(
+            "{}{}",
+            checkout.commit.chars().take(7).collect::<String>(),
+            if checkout.dirty { " with changes" } else { "" }
+        )
+    })
+}
+
+pub fn host(host: &Host) -> String {
+    let parts = [
+        host.cpu_model.clone(),
+        host.usable_cpus.map(|cpus| counted(cpus, "CPU")),
+        host.usable_memory_bytes.map(|bytes| with_unit(&exact(bytes), Unit::Bytes, Rounding::Nearest)),
+        host.virtualisation.clone().filter(|kind| kind != "none"),
+    ];
+    format!("{} ({})", host.hardware_kind, parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+}
+
+/// What the verdict is about, as labels and values.
+pub fn facts(bundle: &str, evidence: &Evidence) -> Vec<(&'static str, String)> {
+    let mut facts = vec![
+        ("spec", format!("{} ({})", evidence.spec_name, evidence.spec_sha256.short())),
+        ("bundle", format!("{bundle} ({})", evidence.seal_sha256.short())),
+        ("commit", commit(evidence.checkout.as_ref())),
+        ("host", host(&evidence.host)),
+    ];
+    facts.extend(evidence.signer.iter().map(|signer| match &signer.principals[..] {
+        [] => ("signer", format!("{} (not checked against --allowed-signers)", signer.key)),
+        principals => ("signer", format!("{} ({})", principals.join(", "), signer.key)),
+    }));
+    facts.extend(evidence.params.iter().map(|(name, value)| ("set", format!("{name}={value}"))));
+    let versions = evidence
+        .versions
+        .iter()
+        .map(|version| format!("{}: {}", version.subject, version.output.lines().next().unwrap_or_default()));
+    facts.extend(versions.map(|version| ("version", version)));
+    facts.extend(evidence.corpora.iter().map(|corpus| {
+        let size = |files, bytes| format!("{}, {}", counted(files, "file"), counted(bytes, "byte"));
+        let formats: Vec<_> = corpus
+            .formats
+            .iter()
+            .map(|(name, totals)| format!("{name}: {}", size(totals.files, totals.bytes)))
+            .collect();
+        let sizes = if formats.is_empty() { size(corpus.files, corpus.bytes) } else { formats.join("; ") };
+        ("corpus", format!("{} ({sizes})", corpus.name))
+    }));
+    facts
+}
+
+/// What follows the conclusion: its basis and its scope.
+pub fn qualifier(verdict: &Verdict) -> String {
+    let scope = verdict.scope.as_ref().map(|gates| format!("only {}", gates.join(", ")));
+    let parts: Vec<_> = verdict.basis.map(|basis| basis.to_string()).into_iter().chain(scope).collect();
+    if parts.is_empty() { String::new() } else { format!(" ({})", parts.join("; ")) }
+}

@@ -1,0 +1,107 @@
+//! The admitter's command. Whether a bundle passes is decided in `bench-verify`; this shows it.
+
+mod admission;
+mod audit;
+mod compare;
+mod error;
+mod formats;
+mod output;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use bench_format::schema;
+use bench_format::text::printable_lines;
+use bench_format::verdict::{Problem, ProblemCode};
+use clap::{Args, Parser, Subcommand};
+
+use crate::admission::{Conditions, Judged};
+use crate::error::Error;
+use crate::formats::Format;
+
+/// Recomputes every figure of a bundle that bench-run sealed, and says pass, abstain or fail.
+#[derive(Parser)]
+#[command(
+    name = "bench-admit",
+    version,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    arg_required_else_help = true
+)]
+#[command(after_help = "Exit codes: 0 pass, 1 fail, 2 usage, 3 abstain, 4 rejected.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    admit: Admit,
+}
+
+#[derive(Args)]
+struct Admit {
+    /// The bundle's folder
+    #[arg(required = true, value_name = "BUNDLE")]
+    bundles: Vec<PathBuf>,
+    #[command(flatten)]
+    conditions: Conditions,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Save the verdict beside the bundle, as BUNDLE.verdict.json
+    #[arg(long)]
+    record: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Admit every bundle in a folder, and show what changed and what was tried again
+    Audit(audit::Audit),
+    /// Show the figures of two bundles side by side
+    Compare(compare::Compare),
+    /// Print a JSON Schema
+    Schema {
+        #[arg(value_parser = schema::NAMES)]
+        name: String,
+    },
+}
+
+fn main() -> ExitCode {
+    // The store reader turns a panic of the parquet crate into a rejection, which says enough.
+    let report_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !bench_verify::panic_is_handled() {
+            report_panic(panic);
+        }
+    }));
+    let cli = Cli::parse();
+    let code = match cli.command {
+        None => cli.admit.run(),
+        Some(Command::Audit(audit)) => audit.run(),
+        Some(Command::Compare(compare)) => compare.run(),
+        Some(Command::Schema { name }) => output::print(&output::json(&schema::named(&name))).map(|()| 0),
+    };
+    ExitCode::from(code.unwrap_or_else(|error| {
+        output::say(&format!("error: {}", printable_lines(&error.to_string())));
+        Error::EXIT_CODE
+    }))
+}
+
+impl Admit {
+    fn run(self) -> Result<u8, Error> {
+        let judge = self.conditions.load()?;
+        let judged = match &self.bundles[..] {
+            [bundle] => judge.judge(bundle)?,
+            several => {
+                let message = "these bundles are not the shards of one run; admit them one by one, or with `bench-admit audit`";
+                Judged::rejected(
+                    &several[0],
+                    vec![Problem { code: ProblemCode::NotShards, message: message.into() }],
+                    judge.terms(),
+                )
+            }
+        };
+        if self.record && self.bundles.len() == 1 {
+            admission::record(&self.bundles[0], &judged.verdict)?;
+        }
+        self.format.print(&judged)?;
+        Ok(judged.verdict.verdict.exit_code())
+    }
+}

@@ -1,0 +1,126 @@
+//! Writing to the terminal and to files.
+
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use anstyle::{AnsiColor, Style};
+use bench_format::text::printable;
+use bench_format::verdict::Conclusion;
+use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
+
+use crate::error::Error;
+
+/// A closed pipe is the reader's choice, and changes nothing.
+pub fn print(bytes: &[u8]) -> Result<(), Error> {
+    unless_closed(io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()))
+}
+
+/// Colours reach only a terminal, and not under `NO_COLOR`.
+pub fn print_coloured(text: &str) -> Result<(), Error> {
+    unless_closed(anstream::stdout().write_all(text.as_bytes()))
+}
+
+fn unless_closed(written: io::Result<()>) -> Result<(), Error> {
+    written.or_else(|error| {
+        if error.kind() == ErrorKind::BrokenPipe {
+            Ok(())
+        } else {
+            Err(Error::io("write to", "stdout")(error))
+        }
+    })
+}
+
+pub fn say(line: &str) {
+    writeln!(io::stderr(), "{line}").ok();
+}
+
+/// JSON escapes only the first 32 control characters; a terminal knows more.
+pub fn json(value: &impl Serialize) -> Vec<u8> {
+    let json = serde_json::to_string_pretty(value).expect("these types are JSON") + "\n";
+    if json.is_ascii() && !json.contains('\x7f') {
+        return json.into();
+    }
+    let escape = |c: char| match c != '\n' && bench_format::text::is_unprintable(c) {
+        true => format!("\\u{:04x}", u32::from(c)),
+        false => c.into(),
+    };
+    json.chars().map(escape).collect::<String>().into()
+}
+
+/// All or nothing, and with the permissions that the file had.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let write = || {
+        let mut file = tempfile::Builder::new()
+            .make_in(path.parent().unwrap_or(path), |path| std::fs::File::create_new(path))?;
+        file.write_all(bytes)?;
+        if let Ok(old) = path.metadata() {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.as_file().sync_all()?;
+        Ok(file.persist(path).map(drop)?)
+    };
+    write().map_err(Error::io("write", path))
+}
+
+pub fn coloured(conclusion: Conclusion) -> String {
+    let colour = match conclusion {
+        Conclusion::Pass => AnsiColor::Green,
+        Conclusion::Abstain => AnsiColor::Yellow,
+        Conclusion::Fail | Conclusion::Rejected => AnsiColor::Red,
+    };
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    format!("{style}{conclusion}{style:#}")
+}
+
+/// Aligned columns. All text is made printable here.
+#[derive(Default)]
+pub struct Table(Vec<Row>);
+
+enum Row {
+    /// The conclusion, if any, is the first column.
+    Cells(Option<Conclusion>, Vec<String>),
+    /// A line under the row before it, from the second column.
+    Under(String),
+}
+
+/// One long name must not push every other row's columns off the screen.
+const MOST_WIDTH: usize = 48;
+
+impl Table {
+    pub fn row(&mut self, conclusion: Option<Conclusion>, cells: impl IntoIterator<Item = impl AsRef<str>>) {
+        let cells = conclusion
+            .iter()
+            .map(ToString::to_string)
+            .chain(cells.into_iter().map(|cell| printable(cell.as_ref()).into()));
+        self.0.push(Row::Cells(conclusion, cells.collect()));
+    }
+
+    pub fn under(&mut self, line: &str) {
+        self.0.push(Row::Under(printable(line).into()));
+    }
+
+    pub fn render(&self) -> String {
+        let mut widths = Vec::new();
+        for row in &self.0 {
+            let Row::Cells(_, cells) = row else { continue };
+            widths.resize(widths.len().max(cells.len()), 0);
+            widths
+                .iter_mut()
+                .zip(cells)
+                .for_each(|(width, cell)| *width = cell.width().min(MOST_WIDTH).max(*width));
+        }
+        let line = |row: &Row| match row {
+            Row::Under(line) => " ".repeat(widths.first().map_or(0, |width| width + 2)) + line,
+            Row::Cells(conclusion, cells) => {
+                let used = cells.iter().zip(&widths).enumerate().filter(|(_, (_, width))| **width > 0);
+                let padded = used.map(|(column, (cell, width))| {
+                    let shown = conclusion.filter(|_| column == 0).map_or(cell.clone(), coloured);
+                    shown + &" ".repeat(width.saturating_sub(cell.width()) + 2)
+                });
+                padded.collect::<String>().trim_end().into()
+            }
+        };
+        self.0.iter().map(|row| line(row) + "\n").collect()
+    }
+}

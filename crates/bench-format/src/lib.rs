@@ -1,0 +1,49 @@
+//! What the runner and the admitter must agree on: the documents, their limits, and the protocol
+//! as pure functions. Nothing here reads a clock or a file.
+
+pub use indexmap::IndexMap;
+
+pub mod cell;
+pub mod digest;
+pub mod limits;
+pub mod number;
+pub mod placeholder;
+pub mod plan;
+pub mod run;
+pub mod sample;
+pub mod schedule;
+pub mod schema;
+pub mod sign_test;
+pub mod spec;
+pub mod text;
+pub mod verdict;
+
+/// The version of the bundle format, which also fixes the schedule.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// The names of a bundle's parts.
+pub mod layout {
+    pub const SPEC: &str = "spec.toml";
+    pub const RUN: &str = "run.json";
+    pub const SAMPLES: &str = "samples.jsonl";
+    pub const SEAL: &str = "SHA256SUMS";
+    pub const SIGNATURE: &str = "SHA256SUMS.sig";
+    /// As in `ssh-keygen -Y sign -n`.
+    pub const SIGNATURE_NAMESPACE: &str = "bench-evidence";
+
+    /// The folder of the store that the plan's `cell` wrote.
+    pub fn store(cell: usize) -> String {
+        format!("artifacts/stores/{cell}")
+    }
+
+    /// A retained corpus file, under zstd.
+    pub fn corpus_file(digest: &crate::digest::Digest) -> String {
+        format!("artifacts/corpus/{digest}.zst")
+    }
+
+    /// A file that a subject names in `attach`.
+    pub fn attachment(digest: &crate::digest::Digest, path: &str) -> String {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        format!("artifacts/attached/{}-{name}", digest.short())
+    }
+}

@@ -1,0 +1,38 @@
+//! Limits on specs and bundles. Each is far above real use; past one, input is refused at once.
+
+/// A spec is typed by hand.
+pub const SPEC_BYTES: u64 = 1 << 20;
+/// `run.json` and `SHA256SUMS` have an entry for each file and template.
+pub const DOCUMENT_BYTES: u64 = 64 << 20;
+/// `samples.jsonl`.
+pub const JOURNAL_BYTES: u64 = 16 << 30;
+/// One line of `samples.jsonl`, with its reported metrics.
+pub const SAMPLE_BYTES: usize = 1 << 20;
+/// A signature, or one key.
+pub const SIGNATURE_BYTES: u64 = 64 << 10;
+
+/// Cells in a spec.
+pub const CELLS: usize = 100_000;
+/// Axes in a matrix.
+pub const AXES: usize = 16;
+/// A name, or a value of an axis. Each is repeated in every sample.
+pub const NAME_BYTES: usize = 1024;
+/// Bytes in the names and values of all cells together.
+pub const CELL_BYTES: usize = 32 << 20;
+/// Pairs of a gate and a cell.
+pub const CHECKS: usize = 250_000;
+/// Runs that a spec may call for, warm-ups included.
+pub const RUNS: u64 = 5_000_000;
+/// Rounds that a gate with a confidence looks at. Its exact arithmetic grows with their square.
+pub const CONFIDENCE_ROUNDS: u32 = 10_000;
+/// Digits in a number of a spec, and the size of its exponent.
+pub const DIGITS: usize = 40;
+
+/// Files in a corpus, a store or a bundle.
+pub const FILES: usize = 250_000;
+/// A corpus. It bounds what a small store may expand to.
+pub const CORPUS_BYTES: u64 = 1 << 40;
+/// What one run may write to the report channel.
+pub const REPORT_BYTES: u64 = 64 << 20;
+/// Metric values that one run may report.
+pub const REPORTED_VALUES: usize = 40_000;

@@ -1,0 +1,74 @@
+//! Crosses each subject with the axes that it mentions.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::{Operation, PlannedCell};
+use crate::cell::{self, Cell};
+use crate::spec::{Expect, Fault, Spec, Subject};
+use crate::text::grouped;
+use crate::{limits, placeholder};
+
+/// The cells, and each subject's run of them.
+pub(super) fn expand(spec: &Spec) -> Result<(Vec<PlannedCell>, Vec<Range<usize>>), Fault> {
+    let (mut cells, mut runs, mut bytes) = (Vec::new(), Vec::new(), 0_usize);
+    for (index, (name, subject)) in spec.subject.iter().enumerate() {
+        let axes = axes_of(spec, subject);
+        let count = axes.iter().fold(1_usize, |count, (_, values)| count.saturating_mul(values.len()));
+        let longest = |(axis, values): &(&str, Vec<&str>)| {
+            axis.len() + values.iter().map(|value| value.len()).max().unwrap_or(0)
+        };
+        bytes =
+            bytes.saturating_add(count.saturating_mul(name.len() + axes.iter().map(longest).sum::<usize>()));
+        if count > limits::CELLS - cells.len() || bytes > limits::CELL_BYTES {
+            let (most, mebibytes) = (grouped(limits::CELLS as u64), limits::CELL_BYTES >> 20);
+            let message =
+                format!("the matrix is too large: a spec has at most {most} cells, named in {mebibytes} MiB");
+            return Err(Fault::at(&["subject", name], message));
+        }
+        let keys =
+            axes.iter().fold(vec![Cell::default().with(cell::SUBJECT, name)], |keys, (axis, values)| {
+                keys.iter().flat_map(|key| values.iter().map(|value| key.clone().with(axis, value))).collect()
+            });
+        // A codec's stdin and stdout are its data, which the round trip checks.
+        let shared = match subject.is_codec() {
+            true => Expect { stdout_bytes: None, stdout_sha256: None, stdin_consumed: None, ..spec.expect },
+            false => spec.expect,
+        };
+        runs.push(cells.len()..cells.len() + count);
+        cells.extend(keys.into_iter().map(|key| {
+            PlannedCell {
+                subject: index,
+                corpus: key.get(cell::CORPUS).and_then(|corpus| spec.corpus.get_index_of(corpus)),
+                operation: key
+                    .get(cell::OPERATION)
+                    .map(|name| if name == "encode" { Operation::Encode } else { Operation::Decode }),
+                key,
+                expect: subject.expect.or(shared),
+                warmups: 0,
+                least_samples: 0,
+                most_samples: 0,
+                checks: Vec::new(),
+            }
+        }));
+    }
+    Ok((cells, runs))
+}
+
+/// The last axis varies fastest.
+fn axes_of<'s>(spec: &'s Spec, subject: &'s Subject) -> Vec<(&'s str, Vec<&'s str>)> {
+    let is_axis = |name: &str| name == cell::CORPUS || spec.matrix.contains_key(name);
+    let mentioned: BTreeSet<_> =
+        subject.texts().flat_map(|(_, text, shell)| placeholder::names(text, shell, is_axis)).collect();
+    let mut axes = Vec::new();
+    if subject.is_codec() || mentioned.contains(cell::CORPUS) {
+        axes.push((cell::CORPUS, spec.corpus.keys().map(String::as_str).collect()));
+    }
+    for (axis, values) in spec.matrix.iter().filter(|(axis, _)| mentioned.contains(axis.as_str())) {
+        axes.push((axis.as_str(), values.iter().map(|value| value.0.as_str()).collect()));
+    }
+    if subject.is_codec() {
+        axes.push((cell::OPERATION, vec!["encode", "decode"]));
+    }
+    axes
+}

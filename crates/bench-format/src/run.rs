@@ -1,0 +1,272 @@
+//! `run.json`: who ran what, and the raw counts. It holds no ratio, statistic or verdict.
+
+use std::collections::{BTreeMap, HashMap};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::cell::{Cell, unique_keys};
+use crate::digest::{Digest, ListedFile, listing_digest};
+use crate::number::Quantity;
+use crate::spec::Reference;
+
+/// The tag of a host that was given none.
+pub const UNKNOWN_KIND: &str = "unknown";
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Run {
+    pub format_version: u32,
+    /// The name that the bundle was given.
+    pub id: String,
+    /// RFC 3339, in UTC.
+    pub started: String,
+    pub runner: Runner,
+    pub host: Host,
+    /// `null` outside a git checkout.
+    pub checkout: Option<Checkout>,
+    /// Orders the shuffled rounds.
+    pub seed: Digest,
+    /// The gates that `--gates` chose; `null` for all.
+    pub gates: Option<Vec<String>>,
+    #[serde(deserialize_with = "unique_keys")]
+    pub params: BTreeMap<String, String>,
+    /// Under `--corpus`, the digest of the spec that `spec.toml` was derived from.
+    pub derived_from: Option<Digest>,
+    #[serde(deserialize_with = "unique_keys")]
+    pub corpora: BTreeMap<String, CorpusRecord>,
+    pub executables: Vec<Executable>,
+    pub versions: Vec<Version>,
+    /// One for each codec cell whose first `encode` was `ok`.
+    pub stores: Vec<StoreRecord>,
+    /// False if the run was interrupted, or stopped by an error.
+    pub complete: bool,
+    /// The runner signed the seal, so the signature must still be there.
+    pub signed: bool,
+}
+
+impl Run {
+    /// The digest of each program, by subject and name.
+    pub fn programs(&self) -> HashMap<(&str, &str), Digest> {
+        let programs = self.executables.iter().filter(|file| !file.attached);
+        programs.map(|file| ((file.subject.as_str(), file.name.as_str()), file.sha256)).collect()
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Runner {
+    pub version: String,
+    pub compiler: String,
+    pub profile: String,
+}
+
+/// The machine. What could not be detected is `null`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Host {
+    /// The tag that the user gave, or `unknown`.
+    pub hardware_kind: String,
+    pub architecture: String,
+    pub cpu_model: Option<String>,
+    pub cpus: Option<u64>,
+    /// Under the affinity mask and any cgroup limit.
+    pub usable_cpus: Option<u64>,
+    pub memory_bytes: Option<u64>,
+    pub usable_memory_bytes: Option<u64>,
+    pub kernel: Option<String>,
+    pub os: Option<String>,
+    /// `none`, `vm`, `container` or `vm+container`.
+    pub virtualisation: Option<String>,
+    pub governor: Option<String>,
+    /// Of the work folder.
+    pub file_system: Option<String>,
+    /// `rotational`, `solid-state` or `virtual`.
+    pub disk: Option<String>,
+    /// The one-minute load average.
+    pub load_before: Option<Quantity>,
+    pub load_after: Option<Quantity>,
+    /// The CPUs that the runs were confined to.
+    pub pinned_cpus: Vec<usize>,
+}
+
+/// The git checkout that holds the spec, before the run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Checkout {
+    pub commit: String,
+    /// It has changed or untracked files, or does not track the spec.
+    pub dirty: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CorpusRecord {
+    /// Pinned by its listing, not as a single file.
+    pub folder: bool,
+    /// Sorted by name.
+    pub files: Vec<ListedFile>,
+    /// A subject altered the runner's copy.
+    pub changed: bool,
+    pub references: Vec<ReferenceSize>,
+}
+
+impl CorpusRecord {
+    pub fn pin(&self) -> Digest {
+        match &self.files[..] {
+            [file] if !self.folder => file.sha256,
+            files => listing_digest(files),
+        }
+    }
+
+    pub fn reference(&self, level: i32, framing: Reference) -> Option<&ReferenceSize> {
+        self.references.iter().find(|size| size.level == level && size.framing == framing)
+    }
+}
+
+/// The size of a corpus under zstd.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReferenceSize {
+    pub level: i32,
+    pub framing: Reference,
+    /// The zstd library's version.
+    pub library: String,
+    pub bytes: u64,
+}
+
+/// A program that a subject starts, or a file that it attaches.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Executable {
+    pub subject: String,
+    /// As the spec spells it, with axes and parameters filled in.
+    pub name: String,
+    pub attached: bool,
+    /// After `setup`.
+    pub sha256: Digest,
+    /// After the last run; `null` if it was gone.
+    pub sha256_after: Option<Digest>,
+    /// It was written or replaced in between, whatever its digest at the end.
+    pub touched: bool,
+}
+
+impl Executable {
+    pub fn has_changed(&self) -> bool {
+        self.touched || self.sha256_after != Some(self.sha256)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Version {
+    pub subject: String,
+    pub output: String,
+}
+
+/// What a codec's first `encode` wrote, and what came back from it.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StoreRecord {
+    pub cell: Cell,
+    pub stored_bytes: u64,
+    /// Only for a retained corpus, since a name could hold its text.
+    pub files: Option<Vec<ListedFile>>,
+    /// For the built-in log store, and a store that reports its templates.
+    pub log: Option<LogCounts>,
+    pub mismatch: Option<Mismatch>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LogCounts {
+    pub text: FormatTotals,
+    pub otlp: FormatTotals,
+    /// The miner ran out of room for templates.
+    pub hit_ceiling: bool,
+    /// For each template, the record of the corpus that first used it, from 1.
+    pub births: Vec<u64>,
+    pub services: Vec<ServiceCounts>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FormatTotals {
+    pub files: u64,
+    pub bytes: u64,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ServiceCounts {
+    pub name: String,
+    /// It stands for all the services past the limit.
+    pub folded: bool,
+    /// Records kept as a template and values.
+    pub templated: u64,
+    /// Records kept as they are.
+    pub verbatim: u64,
+    /// OTLP records whose body is not a string.
+    pub structured: u64,
+    pub text_bytes: u64,
+    pub verbatim_bytes: u64,
+    /// The part of the text that is the fixed text of templates, where that is known.
+    pub template_bytes: Option<u64>,
+    /// For each of its templates, the record of this service that first used it, from 1.
+    pub births: Vec<u64>,
+}
+
+impl ServiceCounts {
+    pub fn records(&self) -> u64 {
+        self.templated.saturating_add(self.verbatim).saturating_add(self.structured)
+    }
+}
+
+impl LogCounts {
+    pub fn total(&self, count: impl Fn(&ServiceCounts) -> u64) -> u64 {
+        self.services.iter().map(count).fold(0, u64::saturating_add)
+    }
+}
+
+/// Where the decoded files first differ from the corpus.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Mismatch {
+    /// Records that did not come back: templated ones for the log store, else files.
+    pub lost: u64,
+    pub file: String,
+    /// The record of the file, from 1; `null` if the file is missing or extra, or its records are alike.
+    pub record: Option<u64>,
+    pub template_id: Option<u32>,
+    pub template_version: Option<u32>,
+    /// Escaped, and only for a retained corpus.
+    pub expected: Option<String>,
+    pub actual: Option<String>,
+}
+
+impl Mismatch {
+    /// Takes out what could come from a private corpus's text: the bytes, and a name that the
+    /// decoder made up.
+    pub fn redact(&mut self, corpus: &[ListedFile]) {
+        (self.expected, self.actual) = (None, None);
+        if !corpus.iter().any(|file| file.name == self.file) {
+            self.file = "<a file that the corpus lacks>".into();
+        }
+    }
+}
+
+impl std::fmt::Display for Mismatch {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.record {
+            Some(record) => write!(formatter, "record {record} of {} did not come back", self.file)?,
+            None => write!(formatter, "{} did not come back with its digest", self.file)?,
+        }
+        if let Some((id, version)) = self.template_id.zip(self.template_version) {
+            write!(formatter, " (template {id}, version {version})")?;
+        }
+        match self.expected.as_ref().zip(self.actual.as_ref()) {
+            Some((expected, actual)) => write!(formatter, ": expected \"{expected}\", got \"{actual}\""),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! What a `ratio` or `limit` gate can read from a run.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, de};
+
+use crate::number::Unit;
+use crate::text::suggestion;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Metric {
+    Wall,
+    Cpu,
+    PeakRss,
+    ReadBytes,
+    StdoutBytes,
+    StoredBytes,
+    Reported(String),
+}
+
+const REPORTED: &str = "reported.";
+const NAMED: [(&str, Metric); 6] = [
+    ("wall", Metric::Wall),
+    ("cpu", Metric::Cpu),
+    ("peak_rss", Metric::PeakRss),
+    ("read_bytes", Metric::ReadBytes),
+    ("stdout_bytes", Metric::StdoutBytes),
+    ("stored_bytes", Metric::StoredBytes),
+];
+
+impl Metric {
+    pub fn unit(&self) -> Unit {
+        match self {
+            Self::Wall | Self::Cpu => Unit::Nanoseconds,
+            Self::Reported(_) => Unit::None,
+            _ => Unit::Bytes,
+        }
+    }
+
+    /// Only a cell's first run counts, as only its store is decoded.
+    pub fn is_measured_once(&self) -> bool {
+        *self == Self::StoredBytes
+    }
+}
+
+impl fmt::Display for Metric {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Reported(name) => write!(formatter, "{REPORTED}{name}"),
+            _ => NAMED
+                .iter()
+                .filter(|named| named.1 == *self)
+                .try_for_each(|named| formatter.write_str(named.0)),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Metric {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        if let Some(reported) = name.strip_prefix(REPORTED).filter(|name| !name.is_empty()) {
+            return Ok(Self::Reported(reported.into()));
+        }
+        NAMED.into_iter().find(|named| named.0 == name).map(|named| named.1).ok_or_else(|| {
+            let known = NAMED.map(|named| named.0).into_iter().chain(["reported.NAME"]);
+            de::Error::custom(format_args!("unknown metric `{name}`; {}", suggestion(&name, known)))
+        })
+    }
+}
+
+impl JsonSchema for Metric {
+    fn schema_name() -> Cow<'static, str> {
+        "Metric".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "anyOf": [{ "enum": NAMED.map(|named| named.0) }, { "type": "string", "pattern": "^reported\\.." }] })
+    }
+}

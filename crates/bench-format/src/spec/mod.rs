@@ -1,0 +1,161 @@
+//! The spec, as typed. [`crate::plan`] checks what its parts mean together.
+
+mod error;
+mod gate;
+mod host;
+mod load;
+mod metric;
+mod subject;
+
+use std::borrow::Cow;
+
+use indexmap::IndexMap;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, de};
+
+pub use self::error::{Fault, SpecError};
+pub use self::gate::{
+    Bound, Compression, Confidence, Convergence, Gate, GateKind, Level, Limit, Ratio, Reconstruction,
+    Reference, Statistic, Succeeds, Threshold,
+};
+pub use self::host::{Claim, HostKind, HostRules};
+pub use self::metric::Metric;
+pub use self::subject::{Builtin, Command, Expect, Per, Subject};
+use crate::digest::Digest;
+use crate::number::{Quantity, Scalar};
+
+/// The version of the spec format.
+pub const VERSION: u32 = 1;
+
+/// A benchmark's method and thresholds, fixed before the run.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Spec {
+    #[schemars(range(min = 1, max = 1))]
+    pub version: u32,
+    pub name: String,
+    #[serde(default)]
+    pub host: HostRules,
+    #[serde(default)]
+    pub claim: Claim,
+    #[serde(default)]
+    pub protocol: Protocol,
+    /// Placeholders that `--set` fills.
+    #[serde(default)]
+    pub params: IndexMap<String, Param>,
+    /// A subject that mentions `{NAME}` runs once for each value.
+    #[serde(default)]
+    pub matrix: IndexMap<String, Vec<Scalar>>,
+    #[serde(default)]
+    pub corpus: IndexMap<String, Corpus>,
+    pub subject: IndexMap<String, Subject>,
+    /// What every run must do.
+    #[serde(default)]
+    pub expect: Expect,
+    #[serde(default, rename = "gate", deserialize_with = "load::read_apart")]
+    #[schemars(with = "Vec<Gate>")]
+    pub gates: Vec<Gate>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(untagged, deny_unknown_fields, expecting = "expected a default value, or { required = true }")]
+pub enum Param {
+    Default(Scalar),
+    Required { required: bool },
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Protocol {
+    /// Runs that are recorded and never counted. The default is 1.
+    pub warmups: Option<u32>,
+    pub samples: Option<Samples>,
+    /// Where `"auto"` gives up. The default is 200.
+    pub max_samples: Option<u32>,
+    /// Where `"auto"` gives up. The default is 30 minutes.
+    pub max_time: Option<Quantity>,
+    #[serde(default)]
+    pub order: Order,
+    /// For each run and hook. The default is 30 minutes.
+    pub timeout: Option<Quantity>,
+    /// The CPUs that runs are pinned to.
+    #[serde(default)]
+    pub cpus: Vec<usize>,
+}
+
+impl Protocol {
+    const HALF_HOUR_NS: u64 = 1_800_000_000_000;
+
+    pub fn max_samples(&self) -> u32 {
+        self.max_samples.unwrap_or(200)
+    }
+
+    pub fn max_time_ns(&self) -> u64 {
+        self.max_time.as_ref().map_or(Self::HALF_HOUR_NS, Quantity::whole)
+    }
+
+    pub fn timeout_ns(&self) -> u64 {
+        self.timeout.as_ref().map_or(Self::HALF_HOUR_NS, Quantity::whole)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Order {
+    #[default]
+    Shuffled,
+    Alternating,
+    Sequential,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Samples {
+    Auto,
+    Fixed(u32),
+}
+
+impl<'de> Deserialize<'de> for Samples {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Scalar::deserialize(deserializer)?.0.as_str() {
+            "auto" => Ok(Self::Auto),
+            count => (count.parse().ok().filter(|&count| count > 0).map(Self::Fixed))
+                .ok_or_else(|| de::Error::custom("`samples` is \"auto\" or a whole number from 1")),
+        }
+    }
+}
+
+impl JsonSchema for Samples {
+    fn schema_name() -> Cow<'static, str> {
+        "Samples".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "anyOf": [{ "const": "auto" }, { "type": "integer", "minimum": 1 }] })
+    }
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Corpus {
+    /// A file, or a folder read recursively; relative to the spec.
+    pub path: Option<String>,
+    pub generate: Option<Generate>,
+    /// Written by `bench-run pin`.
+    #[serde(default, deserialize_with = "load::pin")]
+    pub sha256: Option<Digest>,
+    /// Measure and pin `*.zst` and `*.gz` as their content.
+    pub unpack: Option<bool>,
+    /// Globs; only the files that match one are part of the corpus.
+    #[serde(default)]
+    pub include: Vec<String>,
+    /// The bundle may hold this data.
+    #[serde(default)]
+    pub retain: bool,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Generate {
+    /// Writes a file or a folder at `{output}`.
+    pub command: Command,
+}

@@ -1,0 +1,170 @@
+//! What is measured: a command, a codec, or a codec that ships with the product.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, de};
+
+use super::Samples;
+use crate::digest::Digest;
+use crate::number::Scalar;
+use crate::placeholder;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Subject {
+    /// An argv array, run without a shell.
+    #[serde(default, deserialize_with = "argv")]
+    #[schemars(with = "Option<Vec<Scalar>>")]
+    pub command: Option<Command>,
+    /// A script, run by bash with `pipefail`.
+    #[serde(default, deserialize_with = "script")]
+    #[schemars(with = "Option<String>")]
+    pub shell: Option<Command>,
+    /// From `{input}` to `{output}`, or from stdin to stdout.
+    pub encode: Option<Command>,
+    pub decode: Option<Command>,
+    pub per: Option<Per>,
+    pub builtin: Option<Builtin>,
+
+    /// A file that is piped to each run.
+    pub stdin: Option<String>,
+    #[serde(default)]
+    pub env: IndexMap<String, Scalar>,
+    /// With `false`, runs get only `env` and `PATH`. The default is `true`.
+    pub inherit_env: Option<bool>,
+    /// A command whose output is recorded.
+    pub version: Option<Command>,
+    /// Pins the executable.
+    pub sha256: Option<Digest>,
+    /// Files that are copied into the bundle.
+    #[serde(default)]
+    pub attach: Vec<String>,
+    /// Each key replaces that of the spec's `[expect]`.
+    #[serde(default)]
+    pub expect: Expect,
+    pub warmups: Option<u32>,
+    pub samples: Option<Samples>,
+    /// Runs once, before any run.
+    pub setup: Option<Command>,
+    /// Runs before each run, untimed.
+    pub prepare: Option<Command>,
+    /// Always runs, at the end.
+    pub cleanup: Option<Command>,
+}
+
+/// An argv array, or a script for bash.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected an array of arguments, or a shell script as one string")]
+pub enum Command {
+    Shell(String),
+    Argv(Vec<Scalar>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Per {
+    File,
+    Folder,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Builtin {
+    Logstore,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Expect {
+    /// The default is 0.
+    pub exit_code: Option<u8>,
+    pub stdout_bytes: Option<u64>,
+    pub stdout_sha256: Option<Digest>,
+    pub stderr_bytes: Option<u64>,
+    pub stdin_consumed: Option<bool>,
+}
+
+fn argv<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Command>, D::Error> {
+    match Command::deserialize(deserializer)? {
+        Command::Shell(_) => Err(de::Error::custom(
+            "`command` is an array, as in [\"ls\", \"-l\"]; for a command line as one string, use `shell`",
+        )),
+        argv => Ok(Some(argv)),
+    }
+}
+
+fn script<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Command>, D::Error> {
+    String::deserialize(deserializer).map(|script| Some(Command::Shell(script)))
+}
+
+impl Command {
+    /// Each text that may hold placeholders, and whether it is a script.
+    pub fn texts(&self) -> Vec<(&str, bool)> {
+        match self {
+            Self::Shell(script) => vec![(script, true)],
+            Self::Argv(argv) => argv.iter().map(|argument| (argument.0.as_str(), false)).collect(),
+        }
+    }
+
+    pub fn mentions(&self, name: &str) -> bool {
+        self.texts()
+            .into_iter()
+            .any(|(text, shell)| placeholder::names(text, shell, |found| found == name).next().is_some())
+    }
+
+    /// The arguments to run, the program first.
+    pub fn argv<V: AsRef<str>>(&self, lookup: impl Fn(&str) -> Option<V>) -> Vec<String> {
+        match self {
+            Self::Argv(argv) => argv.iter().map(|argument| placeholder::fill(&argument.0, &lookup)).collect(),
+            Self::Shell(script) => {
+                // A spec saved with CRLF has them inside its multi-line strings too.
+                let script = placeholder::fill_script(&script.replace("\r\n", "\n"), lookup);
+                vec!["bash".into(), "-o".into(), "pipefail".into(), "-c".into(), script]
+            }
+        }
+    }
+}
+
+impl Subject {
+    pub fn is_codec(&self) -> bool {
+        self.builtin.is_some() || self.encode.is_some()
+    }
+
+    /// Each command, with its key.
+    pub fn commands(&self) -> impl Iterator<Item = (&'static str, &Command)> {
+        [
+            ("command", &self.command),
+            ("shell", &self.shell),
+            ("encode", &self.encode),
+            ("decode", &self.decode),
+            ("version", &self.version),
+            ("setup", &self.setup),
+            ("prepare", &self.prepare),
+            ("cleanup", &self.cleanup),
+        ]
+        .into_iter()
+        .filter_map(|(key, command)| Some((key, command.as_ref()?)))
+    }
+
+    /// Each text that may hold placeholders, with its key and whether it is a script.
+    pub fn texts(&self) -> impl Iterator<Item = (&'static str, &str, bool)> {
+        let commands = self.commands().flat_map(|(key, command)| {
+            command.texts().into_iter().map(move |(text, shell)| (key, text, shell))
+        });
+        commands
+            .chain(self.stdin.iter().map(|path| ("stdin", path.as_str(), false)))
+            .chain(self.env.values().map(|value| ("env", value.0.as_str(), false)))
+    }
+}
+
+impl Expect {
+    pub fn or(self, shared: Self) -> Self {
+        Self {
+            exit_code: self.exit_code.or(shared.exit_code),
+            stdout_bytes: self.stdout_bytes.or(shared.stdout_bytes),
+            stdout_sha256: self.stdout_sha256.or(shared.stdout_sha256),
+            stderr_bytes: self.stderr_bytes.or(shared.stderr_bytes),
+            stdin_consumed: self.stdin_consumed.or(shared.stdin_consumed),
+        }
+    }
+}

@@ -1,0 +1,300 @@
+//! What the admitter concludes. It holds no clock time, so the same bundle gives the same bytes.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::cell::Cell;
+use crate::digest::Digest;
+use crate::number::Exact;
+use crate::run::{Checkout, FormatTotals, Host, Version};
+use crate::sample::Outcome;
+use crate::spec::{Statistic, Threshold};
+
+pub const VERSION: u32 = 1;
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Verdict {
+    pub version: u32,
+    pub verdict: Conclusion,
+    /// The weakest basis among the findings that count.
+    pub basis: Option<Basis>,
+    /// Why the bundle was rejected. A rejected bundle has no findings.
+    pub problems: Vec<Problem>,
+    pub findings: Vec<Finding>,
+    /// What keeps the run as a whole from passing.
+    pub reservations: Vec<Reservation>,
+    /// Worth knowing, and without effect on the verdict.
+    pub notes: Vec<String>,
+    /// The gates that `--gates` chose; `null` for all.
+    pub scope: Option<Vec<String>>,
+    /// Whether `--require-recomputed` was in force.
+    pub require_recomputed: bool,
+    /// The bundle's id; for a rejected one, its folder's name.
+    pub bundle: String,
+    /// `null` if the bundle was rejected.
+    pub evidence: Option<Evidence>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Conclusion {
+    Pass,
+    Abstain,
+    Fail,
+    Rejected,
+}
+
+impl Conclusion {
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Pass => 0,
+            Self::Fail => 1,
+            Self::Abstain => 3,
+            Self::Rejected => 4,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Judgement {
+    Pass,
+    Abstain,
+    Fail,
+}
+
+impl From<Judgement> for Conclusion {
+    fn from(judgement: Judgement) -> Self {
+        match judgement {
+            Judgement::Pass => Self::Pass,
+            Judgement::Abstain => Self::Abstain,
+            Judgement::Fail => Self::Fail,
+        }
+    }
+}
+
+/// `recomputed` from bytes that the admitter read, or `attested` by the runner.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Basis {
+    Attested,
+    Recomputed,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Problem {
+    pub code: ProblemCode,
+    pub message: String,
+}
+
+/// `docs/bundle.md` explains each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ProblemCode {
+    Unreadable,
+    OverLimit,
+    Unsealed,
+    SealMalformed,
+    UnsafePath,
+    NotRegularFile,
+    FileMissing,
+    FileUnlisted,
+    DigestMismatch,
+    SignatureMissing,
+    SignatureInvalid,
+    SignerNotAllowed,
+
+    FutureVersion,
+    InvalidJson,
+    UnknownField,
+    RepeatedKey,
+    SchemaViolation,
+    SpecInvalid,
+    SpecMismatch,
+    NotShards,
+
+    SampleMissing,
+    SampleAdded,
+    SampleRepeated,
+    SampleMoved,
+    SampleRelabelled,
+    WarmupRelabelled,
+    SampleOverlap,
+    SampleZeroLength,
+    OutcomeMismatch,
+    RunCut,
+    PinMismatch,
+    CorpusChanged,
+    ExecutableChanged,
+    ExecutableMismatch,
+    HostMismatch,
+    RecordMismatch,
+
+    RawCount,
+    StoredCount,
+    ReferenceCount,
+    TemplateCount,
+    RecordCount,
+    StoreFileMissing,
+    StoreFileUncounted,
+    StoreFileChanged,
+    StoreUnreadable,
+    StoreDecodesDifferently,
+    ArtifactMissing,
+    ArtifactMismatch,
+    ArtifactUnexpected,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Reservation {
+    pub reason: String,
+    pub advice: String,
+}
+
+/// One gate on one cell.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    pub gate: String,
+    pub kind: String,
+    pub cell: Cell,
+    pub baseline: Option<Cell>,
+    /// The metric of a `ratio` or `limit`.
+    pub metric: Option<String>,
+    pub result: Judgement,
+    pub advisory: bool,
+    pub value: Option<Figure>,
+    pub threshold: Option<Threshold>,
+    pub basis: Basis,
+    /// The cause of anything but a pass.
+    pub reason: Option<String>,
+    pub advice: Option<String>,
+    /// What the figure came from.
+    pub counts: IndexMap<String, u64>,
+    /// Further lines for a reader.
+    pub details: Vec<String>,
+    /// With a confidence: the thresholds between which the same rounds would be undecided.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undecided: Option<[Figure; 2]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub convergence: Option<ConvergenceDetail>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Figure {
+    /// A fraction in lowest terms, of nanoseconds or bytes where it has a unit.
+    pub exact: String,
+    /// Rounded toward the failing side.
+    pub display: String,
+}
+
+impl Figure {
+    pub fn new(value: &Exact, display: String) -> Self {
+        Self { exact: format!("{}/{}", value.numer(), value.denom()), display }
+    }
+
+    pub fn value(&self) -> Option<Exact> {
+        self.exact.parse().ok()
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ConvergenceDetail {
+    pub by_line: u64,
+    pub services: Vec<ServiceFinding>,
+    /// Records between the points of `curve`.
+    pub cadence: u64,
+    /// The whole corpus, as pairs of records and templates. It judges nothing.
+    pub curve: Vec<[u64; 2]>,
+    /// The point of `curve` nearest the mark, and its share of the final count.
+    pub nearest_mark: Option<[u64; 2]>,
+    pub ratio_near_mark: Option<Figure>,
+    /// The first point of `curve` at which the trailing 64 lie within 5% of the end.
+    pub plateau_at: Option<u64>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ServiceFinding {
+    pub name: String,
+    /// `null` if it is not judged.
+    pub result: Option<Judgement>,
+    pub reason: Option<String>,
+    pub value: Option<Figure>,
+    pub records: u64,
+    pub templates: u64,
+    pub templates_at_mark: Option<u64>,
+}
+
+/// What the verdict is about.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Evidence {
+    /// The digest of `SHA256SUMS`.
+    pub seal_sha256: Digest,
+    pub spec_name: String,
+    pub spec_sha256: Digest,
+    /// When the run started, as the bundle says.
+    pub started: String,
+    pub host: Host,
+    pub checkout: Option<Checkout>,
+    pub signer: Option<Signer>,
+    pub params: BTreeMap<String, String>,
+    pub versions: Vec<Version>,
+    pub corpora: Vec<CorpusSummary>,
+    pub cells: Vec<CellSummary>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Signer {
+    /// The key's SHA-256 fingerprint.
+    pub key: String,
+    /// From `--allowed-signers`; empty without it.
+    pub principals: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct CorpusSummary {
+    pub name: String,
+    pub sha256: Digest,
+    pub files: u64,
+    pub bytes: u64,
+    /// As a log store read it.
+    pub formats: BTreeMap<String, FormatTotals>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct CellSummary {
+    pub cell: Cell,
+    /// `ok`, or how its failed run ended.
+    pub status: Outcome,
+    pub reason: Option<String>,
+    pub warmups: u64,
+    pub samples: u64,
+    /// By metric. Empty for a cell that failed.
+    pub metrics: IndexMap<String, Statistics>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Statistics {
+    pub median: Figure,
+    pub mean: Figure,
+    pub min: Figure,
+    pub max: Figure,
+    pub p95: Figure,
+    /// The very first run, even if it is a warm-up.
+    pub first: Option<Figure>,
+    pub last: Figure,
+}
+
+macro_rules! display_as_serialised {
+    ($($name:ty),*) => {$(
+        impl fmt::Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                self.serialize(formatter)
+            }
+        }
+    )*};
+}
+display_as_serialised!(Conclusion, Judgement, Basis, ProblemCode, Outcome, Statistic);

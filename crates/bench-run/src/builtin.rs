@@ -1,0 +1,85 @@
+//! The built-in codecs, as the child processes that the runner starts itself as.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Subcommand;
+use logstore::InputFile;
+use logstore_read::{Store, StoredFile, Visitor, relay};
+
+use crate::error::{AtPath, Error};
+use crate::files;
+
+/// This very program, even if a build has since replaced its file.
+pub const PROGRAM: &str = "/proc/self/exe";
+
+#[derive(Subcommand)]
+pub enum Logstore {
+    /// Write the store of a folder of logs
+    Encode { logs: PathBuf, store: PathBuf },
+    /// Rebuild the logs from a store
+    Decode {
+        store: PathBuf,
+        logs: PathBuf,
+        /// Also write the counts of records and templates, as JSON
+        #[arg(long, value_name = "FILE")]
+        counts: Option<PathBuf>,
+    },
+}
+
+impl Logstore {
+    pub fn run(self) -> Result<(), Error> {
+        match self {
+            Self::Encode { logs, store } => {
+                let names = files::names(&logs).or_refuse("list", &logs)?;
+                let files: Vec<_> =
+                    names.into_iter().map(|name| InputFile { path: logs.join(&name), name }).collect();
+                require_empty(&store)?;
+                Ok(logstore::write(&files, &store, relay::workers())?)
+            }
+            Self::Decode { store, logs, counts } => {
+                let store = Store::open(&store)?;
+                require_empty(&logs)?;
+                let census =
+                    store.read(&mut Extractor { files: store.files(), folder: &logs, open: None })?;
+                let write = |path: PathBuf| {
+                    serde_json::to_vec(&census)
+                        .map_err(Into::into)
+                        .and_then(|json| fs::write(&path, json))
+                        .doing("write", &path)
+                };
+                counts.map_or(Ok(()), write)
+            }
+        }
+    }
+}
+
+/// Nothing of the user's is overwritten.
+fn require_empty(folder: &Path) -> Result<(), Error> {
+    let check = || {
+        fs::create_dir_all(folder)?;
+        fs::read_dir(folder)?.next().map_or(Ok(()), |_| Err(io::Error::other("it is not empty")))
+    };
+    check().or_refuse("write into", folder)
+}
+
+struct Extractor<'a> {
+    files: &'a [StoredFile],
+    folder: &'a Path,
+    open: Option<(usize, File)>,
+}
+
+impl Visitor for Extractor<'_> {
+    fn bytes(&mut self, file: usize, bytes: &[u8]) -> io::Result<()> {
+        let (_, output) = match &mut self.open {
+            Some(open) if open.0 == file => open,
+            open => {
+                let path = self.folder.join(&self.files[file].name);
+                files::create_parent(&path)?;
+                open.insert((file, File::create_new(path)?))
+            }
+        };
+        output.write_all(bytes)
+    }
+}

@@ -1,0 +1,13 @@
+//! One file for each subcommand.
+
+pub mod check;
+pub mod init;
+pub mod pin;
+pub mod run;
+
+use std::io::{self, Write};
+
+/// A closed pipe is the reader's choice, and no error.
+fn print(text: &str) {
+    io::stdout().write_all(text.as_bytes()).ok();
+}

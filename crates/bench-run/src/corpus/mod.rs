@@ -1,0 +1,188 @@
+//! Corpora. Subjects get a private copy, hashed as it is made: it is exactly what the pin covers,
+//! and no subject can harm the original.
+
+mod read;
+mod sources;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use bench_format::digest::{Digest, ListedFile, total_bytes};
+use bench_format::limits;
+use bench_format::run::CorpusRecord;
+use bench_format::spec::Corpus;
+use logstore_read::source::{Chunks, Format, SourceError};
+use rayon::prelude::*;
+
+use crate::error::{Error, Refusal};
+use crate::files::{self, Stamp};
+use crate::hooks::Hooks;
+use crate::interrupt;
+use crate::progress::Progress;
+use crate::spec_file::SpecFile;
+use crate::work::Work;
+
+#[derive(Debug, thiserror::Error)]
+pub enum CorpusError {
+    #[error("{}: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+    #[error("{} is not a plain file with a UTF-8 name", .0.display())]
+    NotAFile(PathBuf),
+    #[error("`include`: {0}")]
+    Glob(#[from] globset::Error),
+    #[error("{} holds no file, once dot files and those that `include` does not match are left out", .0.display())]
+    NoFiles(PathBuf),
+    #[error("it is over the limit of {} files or {} GiB", limits::FILES, limits::CORPUS_BYTES >> 30)]
+    TooLarge,
+    #[error("two files are both named {0} once unpacked; remove one, or leave it out with `include`")]
+    SameName(String),
+    #[error("{file} is compressed with {format}; {}", match *unpackable {
+        true => "set `unpack = true` to measure what it holds (its name must end in .zst or .gz)",
+        false => "only .zst and .gz can be unpacked, so unpack it yourself, or leave it out with `include`",
+    })]
+    Compressed { file: String, format: &'static str, unpackable: bool },
+    #[error("it has no record: {0}")]
+    NoRecord(String),
+    #[error(transparent)]
+    Source(#[from] SourceError),
+    #[error("it has no `sha256` pin; `bench-run pin SPEC` writes it")]
+    Unpinned,
+    #[error(
+        "its digest is {found}, and the spec pins {pinned}; if the change is meant, run `bench-run pin SPEC`"
+    )]
+    WrongPin { found: Digest, pinned: Digest },
+}
+
+/// What the subjects need of a corpus.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Needs {
+    #[default]
+    Files,
+    /// A codec reads it, so compressed files would make a mockery of the ratio.
+    Content,
+    /// A log store reads it.
+    Records,
+}
+
+/// The copy that subjects read.
+pub struct Staged {
+    pub record: CorpusRecord,
+    pub folder: PathBuf,
+    stamps: Vec<Option<Stamp>>,
+}
+
+pub fn refusal(name: &str, source: CorpusError) -> Error {
+    match interrupt::take() {
+        true => Error::Interrupted,
+        false => Refusal::Corpus { name: name.into(), source: source.into() }.into(),
+    }
+}
+
+impl Staged {
+    /// Copies the corpus at `origin` into `folder`.
+    pub fn new(
+        origin: &Path,
+        corpus: &Corpus,
+        needs: Needs,
+        folder: PathBuf,
+        progress: &Progress,
+    ) -> Result<Self, CorpusError> {
+        let record = digest(origin, corpus, needs, Some(&folder), progress)?;
+        let stamps = record.files.iter().map(|file| Stamp::of(&folder.join(&file.name))).collect();
+        let staged = Self { record, folder, stamps };
+        if needs == Needs::Records {
+            staged.require_records()?;
+        }
+        Ok(staged)
+    }
+
+    /// What `{corpus}` stands for.
+    pub fn path(&self) -> PathBuf {
+        if self.record.folder { self.folder.clone() } else { self.folder.join(&self.record.files[0].name) }
+    }
+
+    /// A file that a subject put beside a single-file corpus is no part of it.
+    pub fn has_changed(&self) -> bool {
+        let files = &self.record.files;
+        let intact = |(file, stamp): (&ListedFile, &Option<Stamp>)| {
+            let path = self.folder.join(&file.name);
+            // A new hard link moves the stamp too; then the content decides.
+            Stamp::of(&path) == *stamp
+                || std::fs::File::open(path)
+                    .and_then(Digest::of_reader)
+                    .is_ok_and(|(digest, _)| digest == file.sha256)
+        };
+        !files.iter().zip(&self.stamps).all(intact)
+            || (self.record.folder
+                && files::names(&self.folder).map_or(true, |names| names.len() != files.len()))
+    }
+
+    /// Reads all OTLP, so that a broken line is a refusal and not a failed run.
+    fn require_records(&self) -> Result<(), CorpusError> {
+        let has_records = |file: &ListedFile| {
+            let path = self.folder.join(&file.name);
+            let (mut chunks, mut buffer, mut found) = (Chunks::open(&file.name, &path)?, Vec::new(), false);
+            while let Some(chunk) = chunks.append_to(&mut buffer)? {
+                chunk.records(&buffer, |_| found = true)?;
+                if found && chunk.format == Format::Text {
+                    break;
+                }
+                buffer.clear();
+            }
+            Ok(found)
+        };
+        let found: Vec<Result<bool, SourceError>> = self.record.files.par_iter().map(has_records).collect();
+        if found.into_iter().try_fold(false, |any, found| found.map(|found| any || found))? {
+            return Ok(());
+        }
+        Err(no_record(&self.record, "only blank lines, or OTLP without a log record"))
+    }
+}
+
+/// Lists and hashes a corpus, and copies it into `copy` if that is given.
+pub fn digest(
+    origin: &Path,
+    corpus: &Corpus,
+    needs: Needs,
+    copy: Option<&Path>,
+    progress: &Progress,
+) -> Result<CorpusRecord, CorpusError> {
+    let found = sources::find(origin, corpus)?;
+    if let Some(note) = found.left_out_note() {
+        progress.say(&note);
+    }
+    let refuses_compressed = needs >= Needs::Content && corpus.unpack != Some(false);
+    let files: Vec<_> =
+        found.sources.par_iter().map(|source| read::read(source, copy, refuses_compressed)).collect();
+    let files = files.into_iter().collect::<Result<_, _>>()?;
+    let record = CorpusRecord { folder: found.folder, files, changed: false, references: Vec::new() };
+    match total_bytes(&record.files) {
+        0 if needs >= Needs::Content => Err(no_record(&record, "no bytes")),
+        bytes if bytes > limits::CORPUS_BYTES => Err(CorpusError::TooLarge),
+        _ => Ok(record),
+    }
+}
+
+pub fn require_pin(corpus: &Corpus, record: &CorpusRecord) -> Result<(), CorpusError> {
+    let (pinned, found) = (corpus.sha256.ok_or(CorpusError::Unpinned)?, record.pin());
+    if found == pinned { Ok(()) } else { Err(CorpusError::WrongPin { found, pinned }) }
+}
+
+fn no_record(record: &CorpusRecord, holds: &str) -> CorpusError {
+    let name = &record.files[0].name;
+    CorpusError::NoRecord(match record.files.len() {
+        1 => format!("{name} holds {holds}"),
+        count => format!("{name} and {} more hold {holds}", count - 1),
+    })
+}
+
+/// Where the spec's corpus number `index` lies, once it is generated if it has to be.
+pub fn origin(spec: &SpecFile, index: usize, work: &Work, hooks: &mut Hooks) -> Result<PathBuf, Error> {
+    let corpus = &spec.plan.spec.corpus[index];
+    let Some(generate) = &corpus.generate else {
+        return Ok(spec.folder().join(corpus.path.as_deref().unwrap_or_default()));
+    };
+    let output = work.numbered("generated", index);
+    hooks.generate(spec, index, generate, &output)?;
+    Ok(output)
+}

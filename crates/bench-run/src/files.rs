@@ -1,0 +1,83 @@
+//! Folders of plain files: listing, copying, and noticing a change.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use bench_format::digest::{Digest, ListedFile};
+use bench_format::limits;
+use rayon::prelude::*;
+use walkdir::WalkDir;
+
+/// The relative names of the files under `folder`, sorted. A link or a device is an error.
+pub fn names(folder: &Path) -> io::Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in WalkDir::new(folder).follow_root_links(false) {
+        let entry = entry?;
+        if entry.file_type().is_dir() {
+            continue;
+        }
+        let name = entry.path().strip_prefix(folder).ok().and_then(Path::to_str);
+        match name.filter(|name| entry.file_type().is_file() && !name.is_empty()) {
+            Some(_) if names.len() == limits::FILES => return Err(io::Error::other("it has too many files")),
+            Some(name) => names.push(name.to_owned()),
+            None => {
+                return Err(io::Error::other(format!(
+                    "{} is not a plain file with a UTF-8 name",
+                    entry.path().display()
+                )));
+            }
+        }
+    }
+    names.sort();
+    Ok(names)
+}
+
+pub fn listing(folder: &Path) -> io::Result<Vec<ListedFile>> {
+    let listed = |name: String| {
+        let (sha256, bytes) = Digest::of_reader(File::open(folder.join(&name))?)?;
+        Ok(ListedFile { name, bytes, sha256 })
+    };
+    names(folder)?.into_par_iter().map(listed).collect()
+}
+
+pub fn create_parent(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)
+}
+
+/// Copies content only: a mode, a time or an attribute could carry bytes that nobody counted.
+pub fn copy(files: &[ListedFile], from: &Path, to: &Path) -> io::Result<()> {
+    files.iter().try_for_each(|file| {
+        let target = to.join(&file.name);
+        create_parent(&target)?;
+        io::copy(&mut File::open(from.join(&file.name))?, &mut File::create(target)?).map(drop)
+    })
+}
+
+/// Makes `folder` exist and be empty.
+pub fn reset(folder: &Path) -> io::Result<()> {
+    match fs::remove_dir_all(folder) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
+        _ => fs::create_dir_all(folder),
+    }
+}
+
+/// Differs after any write to a file, even one that restores its content and its times.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Stamp {
+    inode: (u64, u64),
+    size: u64,
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Option<Self> {
+        let file = fs::metadata(path).ok()?;
+        Some(Self {
+            inode: (file.dev(), file.ino()),
+            size: file.size(),
+            changed: (file.ctime(), file.ctime_nsec()),
+        })
+    }
+}

@@ -1,0 +1,82 @@
+//! Untimed commands: `setup`, `prepare`, `cleanup`, `version` and a corpus's `generate`. They have
+//! a supervisor of their own, so a server that `setup` starts is neither measured nor a leak.
+
+use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use bench_format::placeholder::OUTPUT;
+use bench_format::sample::Incident;
+use bench_format::spec::Generate;
+
+use crate::error::{AtPath, Error};
+use crate::progress::Progress;
+use crate::spec_file::SpecFile;
+use crate::supervisor::{Job, Output, Supervisor};
+
+/// How much of the end of a log is shown.
+const TAIL_BYTES: u64 = 64 << 10;
+
+pub struct Hooks {
+    supervisor: Option<Supervisor>,
+    logs: PathBuf,
+    progress: Progress,
+}
+
+impl Hooks {
+    pub fn new(logs: PathBuf, progress: &Progress) -> Self {
+        Self { supervisor: None, logs, progress: progress.clone() }
+    }
+
+    /// Runs `job` with its output appended to the log `name`, and returns the end of that output.
+    /// A hook that fails is an [`Error::Hook`], and its output is shown.
+    pub fn run(&mut self, what: &str, name: &str, mut job: Job) -> Result<String, Error> {
+        fs::create_dir_all(&self.logs).doing("create", &self.logs)?;
+        let log = self.logs.join(format!("{name}.log"));
+        let start = fs::metadata(&log).map_or(0, |log| log.len());
+        job.output = Output::Logged(std::path::absolute(&log).doing("find", &log)?);
+        let supervisor = match &mut self.supervisor {
+            Some(supervisor) => supervisor,
+            None => self.supervisor.insert(Supervisor::start()?),
+        };
+        let observation = supervisor.run(&job)?;
+        let output = tail(&log, start).doing("read", &log)?;
+        let cause = match (observation.incident, observation.exit_code) {
+            (None, Some(0)) => return Ok(output),
+            (Some(Incident::NotStarted), _) => observation.stderr_tail,
+            (Some(_), _) => "it ran past the timeout".into(),
+            (None, Some(code)) => format!("it exited with status {code}"),
+            (None, None) => format!("it was killed by signal {}", observation.signal.unwrap_or(0)),
+        };
+        self.show(&output);
+        Err(Error::Hook { what: what.into(), cause })
+    }
+
+    pub fn show(&self, output: &str) {
+        if !output.trim().is_empty() {
+            self.progress.say(output.trim_end());
+        }
+    }
+
+    /// Has corpus number `index` written to `output`.
+    pub fn generate(
+        &mut self,
+        spec: &SpecFile,
+        index: usize,
+        generate: &Generate,
+        output: &Path,
+    ) -> Result<(), Error> {
+        let argv = generate.command.argv(|name| (name == OUTPUT).then(|| output.to_string_lossy()));
+        let job = crate::launch::untimed(spec, argv, Vec::new(), true);
+        let what = format!("`generate` of corpus `{}`", spec.plan.corpus_name(index));
+        self.run(&what, &format!("corpus-{index}"), job).map(|output| self.show(&output))
+    }
+}
+
+fn tail(log: &Path, start: u64) -> std::io::Result<String> {
+    let mut file = File::open(log)?;
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES).max(start)))?;
+    let mut bytes = Vec::new();
+    file.take(TAIL_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into())
+}

@@ -1,0 +1,142 @@
+//! From a cell and one of its subject's commands to the job that runs it.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{Path, PathBuf};
+
+use bench_format::cell::CORPUS;
+use bench_format::placeholder::{self, INPUT, NAMED_CORPUS, OUTPUT, WORK};
+use bench_format::plan::Plan;
+use bench_format::spec::{Command, Order};
+
+use crate::corpus::Staged;
+use crate::spec_file::SpecFile;
+use crate::supervisor::{Job, Output};
+use crate::work::Work;
+
+/// The variable that names the report channel's file.
+const REPORT_VARIABLE: &str = "BENCH_REPORT";
+/// Unless `[expect]` needs the digest, more output than this is counted but not hashed.
+const HASHED_BYTES: u64 = 1 << 30;
+
+/// Everything that placeholders stand for.
+#[derive(Clone, Copy)]
+pub struct Launcher<'a> {
+    pub spec: &'a SpecFile,
+    pub params: &'a BTreeMap<String, String>,
+    pub corpora: &'a [Staged],
+    pub work: &'a Work,
+}
+
+/// The paths of one codec process.
+#[derive(Clone, Copy, Default)]
+pub struct Paths<'a> {
+    pub input: Option<&'a Path>,
+    pub output: Option<&'a Path>,
+    /// In place of the subject's `{work}`.
+    pub work: Option<&'a Path>,
+}
+
+/// A job whose caller sets where the output goes.
+pub fn untimed(spec: &SpecFile, argv: Vec<String>, env: Vec<(String, String)>, inherit_env: bool) -> Job {
+    let mut job = Job {
+        program: argv[0].clone().into(),
+        argv,
+        folder: spec.folder().into(),
+        env,
+        inherit_env,
+        stdin: None,
+        output: Output::Saved(PathBuf::new()),
+        timeout_ns: spec.plan.spec.protocol.timeout_ns(),
+        cpus: Vec::new(),
+    };
+    job.program = find_program(&job, &job.argv[0]).unwrap_or_else(|| job.folder.join(&job.argv[0]));
+    job
+}
+
+/// Where `name` leads from the job's folder and `PATH`.
+pub fn find_program(job: &Job, name: &str) -> Option<PathBuf> {
+    let own = job.env.iter().find(|(name, _)| name == "PATH").map(|(_, path)| path.into());
+    which::which_in(name, own.or_else(|| env::var_os("PATH")), &job.folder).ok()
+}
+
+impl<'a> Launcher<'a> {
+    pub fn plan(&self) -> &'a Plan {
+        &self.spec.plan
+    }
+
+    /// The subject's `{work}`.
+    pub fn work_folder(&self, cell: usize) -> PathBuf {
+        let shared = self.plan().spec.protocol.order == Order::Sequential;
+        self.work.numbered("work", if shared { 0 } else { self.plan().cells[cell].subject })
+    }
+
+    pub fn report_file(&self) -> PathBuf {
+        self.work.root().join("report.jsonl")
+    }
+
+    fn lookup(&self, cell: usize, paths: Paths, name: &str) -> Option<Cow<'a, str>> {
+        let plan = self.plan();
+        let path = match name {
+            WORK => paths.work.map_or_else(|| self.work_folder(cell), Into::into),
+            INPUT => paths.input?.into(),
+            OUTPUT => paths.output?.into(),
+            CORPUS => self.corpora[plan.cells[cell].corpus?].path(),
+            _ => match name.strip_prefix(NAMED_CORPUS) {
+                Some(corpus) => self.corpora[plan.spec.corpus.get_index_of(corpus)?].path(),
+                None => return plan.setting(cell, self.params, name).map(Into::into),
+            },
+        };
+        Some(path.to_string_lossy().into_owned().into())
+    }
+
+    pub fn fill(&self, cell: usize, text: &str) -> String {
+        placeholder::fill(text, |name| self.lookup(cell, Paths::default(), name))
+    }
+
+    /// `text` from a child, fit for a bundle.
+    pub fn without_private_paths(&self, text: &str) -> String {
+        let folders = [
+            (Some(self.work.root().into()), "<work>"),
+            (self.spec.folder().canonicalize().ok(), "<spec>"),
+            (env::home_dir(), "~"),
+        ];
+        let folders = folders.iter().filter_map(|(folder, name)| Some((folder.as_ref()?.to_str()?, name)));
+        folders
+            .filter(|(folder, _)| folder.len() > 1)
+            .fold(text.into(), |text: String, (folder, name)| text.replace(folder, name))
+    }
+
+    pub fn hook(&self, cell: usize, command: &Command) -> Job {
+        self.job(cell, command.argv(|name| self.lookup(cell, Paths::default(), name)), Paths::default())
+    }
+
+    pub fn timed(&self, cell: usize, command: &Command, paths: Paths) -> Job {
+        let mut argv = command.argv(|name| self.lookup(cell, paths, name));
+        // A decoder's `{work}` is fresh, but its program may be one that `setup` built.
+        if let Command::Argv(typed) = command {
+            argv[0] = self.fill(cell, &typed[0].0);
+        }
+        self.timed_argv(cell, argv, paths)
+    }
+
+    pub fn timed_argv(&self, cell: usize, argv: Vec<String>, paths: Paths) -> Job {
+        let plan = self.plan();
+        let mut job = self.job(cell, argv, paths);
+        job.env.push((REPORT_VARIABLE.into(), self.report_file().to_string_lossy().into()));
+        job.stdin = plan.subject_of(cell).stdin.as_ref().map(|path| job.folder.join(self.fill(cell, path)));
+        let most_bytes =
+            if plan.cells[cell].expect.stdout_sha256.is_some() { u64::MAX } else { HASHED_BYTES };
+        job.output = Output::Hashed { spool: self.work.root().join("stdout"), most_bytes };
+        job.cpus.clone_from(&plan.spec.protocol.cpus);
+        job
+    }
+
+    fn job(&self, cell: usize, argv: Vec<String>, paths: Paths) -> Job {
+        let subject = self.plan().subject_of(cell);
+        let fill = |value: &str| placeholder::fill(value, |name| self.lookup(cell, paths, name));
+        let env = subject.env.iter().map(|(name, value)| (name.clone(), fill(&value.0))).collect();
+        untimed(self.spec, argv, env, subject.inherit_env != Some(false))
+    }
+}

@@ -1,0 +1,104 @@
+//! The runner: pins inputs, supervises processes, and writes sealed bundles. It judges nothing.
+
+mod builtin;
+mod bundle;
+mod checkout;
+mod commands;
+mod corpus;
+mod error;
+mod executables;
+mod files;
+mod hooks;
+mod host;
+mod interrupt;
+mod launch;
+mod measure;
+mod progress;
+mod reference;
+mod request;
+mod signing;
+mod spec_file;
+mod supervisor;
+mod work;
+
+use std::env;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{check, init, pin, run};
+use crate::error::Error;
+use crate::progress::Progress;
+use crate::request::Request;
+use crate::supervisor::helper;
+
+/// Runs a benchmark spec, and prints the path of a sealed bundle of raw evidence for bench-admit.
+#[derive(Parser)]
+#[command(
+    name = "bench-run",
+    version,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    arg_required_else_help = true
+)]
+#[command(
+    after_help = "Exit codes: 0 sealed a complete bundle, 2 refused to start, 130 interrupted, 1 any other error."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    request: Request,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write the corpus digests into SPEC, keeping its comments
+    Pin { spec: PathBuf },
+    /// Validate SPEC, and print its cells, run count and warnings; run nothing
+    Check { spec: PathBuf },
+    /// Print a commented spec that compares two commands, or that judges the log store
+    Init {
+        #[arg(value_name = "CMD", required_unless_present = "logs", requires = "baseline")]
+        candidate: Option<String>,
+        baseline: Option<String>,
+        /// Print the A1, C1 and C2 spec for this file or folder of logs
+        #[arg(long, value_name = "PATH", conflicts_with = "candidate")]
+        logs: Option<String>,
+    },
+    /// Use the built-in log store on its own
+    #[command(subcommand)]
+    Logstore(builtin::Logstore),
+}
+
+fn main() -> ExitCode {
+    // Before anything else is touched: every child starts with the helper's peak memory.
+    if env::args_os().next().is_some_and(|name| name == helper::NAME) {
+        return helper::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
+    let cli = Cli::parse();
+    let progress = Progress::start();
+    let result = dispatch(cli, &progress);
+    progress.end_bar();
+    result.map_or_else(
+        |error| {
+            progress.say(&format!("error: {error}"));
+            error.exit_code().into()
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn dispatch(cli: Cli, progress: &Progress) -> Result<(), Error> {
+    match cli.command {
+        None => run::run(&cli.request, progress),
+        Some(Command::Pin { spec }) => pin::pin(&spec, progress),
+        Some(Command::Check { spec }) => check::check(&spec, progress),
+        Some(Command::Init { logs: Some(path), .. }) => init::logs(&path, progress),
+        Some(Command::Init { candidate, baseline, .. }) => {
+            init::compare(&candidate.unwrap_or_default(), &baseline.unwrap_or_default())
+        }
+        Some(Command::Logstore(logstore)) => logstore.run(),
+    }
+}

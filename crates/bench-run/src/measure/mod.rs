@@ -1,0 +1,193 @@
+//! The measuring loop: ask the schedule, run, journal.
+
+mod codec;
+mod mismatch;
+mod report;
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::Write;
+
+use bench_format::digest::{Digest, listing_digest};
+use bench_format::plan::Operation;
+use bench_format::run::StoreRecord;
+use bench_format::sample::{Incident, Outcome, Sample};
+use bench_format::schedule::{Schedule, Turn};
+use bench_format::text::{counted, grouped};
+use serde_json::value::RawValue;
+
+use self::codec::Store;
+use self::report::Report;
+use crate::bundle::Bundle;
+use crate::error::{AtPath, Error};
+use crate::hooks::Hooks;
+use crate::launch::{Launcher, Paths};
+use crate::progress::{Counting, Progress};
+use crate::supervisor::{Job, Observation, Supervisor, now_ns};
+
+/// A cell's log takes the stderr of successful runs up to this size.
+const LOG_BYTES: u64 = 1 << 20;
+
+pub struct Measurer<'a> {
+    launcher: Launcher<'a>,
+    progress: &'a Progress,
+    bundle: &'a mut Bundle,
+    supervisor: Supervisor,
+    /// By cell, made at its first run.
+    jobs: Vec<Option<Job>>,
+    /// By `encode` cell.
+    stores: BTreeMap<usize, Store>,
+}
+
+/// What was seen of one run, which for a codec may be many processes.
+#[derive(Default)]
+struct Seen {
+    observation: Observation,
+    report: Report,
+    stored_bytes: Option<u64>,
+    files_sha256: Option<Digest>,
+}
+
+impl Seen {
+    /// The run went wrong in a way that its exit status does not show.
+    fn fault(&mut self, incident: Incident, cause: impl std::fmt::Display) {
+        self.observation.incident.get_or_insert(incident);
+        self.observation.stderr_tail += &format!("\n{cause}");
+    }
+}
+
+impl<'a> Measurer<'a> {
+    pub fn new(
+        launcher: Launcher<'a>,
+        progress: &'a Progress,
+        bundle: &'a mut Bundle,
+    ) -> Result<Self, Error> {
+        let jobs = vec![None; launcher.plan().cells.len()];
+        Ok(Self {
+            launcher,
+            progress,
+            bundle,
+            supervisor: Supervisor::start()?,
+            jobs,
+            stores: BTreeMap::new(),
+        })
+    }
+
+    pub fn into_stores(self) -> Vec<StoreRecord> {
+        self.stores.into_values().map(|store| store.record).collect()
+    }
+
+    /// Runs the whole schedule. Times count from `epoch_ns`.
+    pub fn measure(&mut self, seed: Digest, epoch_ns: u64, hooks: &mut Hooks) -> Result<(), Error> {
+        let plan = self.launcher.plan();
+        let runs = plan.runs();
+        let count = if runs.is_empty() {
+            counted(runs.end, "run")
+        } else {
+            format!("{} to {} runs", grouped(runs.start), grouped(runs.end))
+        };
+        let step = format!("measuring {}: {count}", counted(plan.cells_run().count() as u64, "cell"));
+        self.progress.counted_step(&step, runs.start, Counting::Runs);
+        let corpus_listings: Vec<_> =
+            self.launcher.corpora.iter().map(|corpus| listing_digest(&corpus.record.files)).collect();
+        let mut schedule = Schedule::new(plan, seed);
+        let mut seq = 0;
+        while let Some(turn) = schedule.due() {
+            let cell = &plan.cells[turn.cell];
+            let key = RawValue::from_string(schedule.key(turn.cell).into()).expect("a cell is JSON");
+            let mut sample = Sample::skipped(seq, &key, turn.round, turn.warmup, now_ns() - epoch_ns);
+            if !turn.skipped {
+                self.progress.doing(&format!("running {}", turn.describe(plan)));
+                let seen = self.run(turn.cell, hooks)?;
+                let stderr = fill(&mut sample, seen, epoch_ns);
+                let failure =
+                    sample.failure(&cell.expect, cell.decodes().map(|corpus| corpus_listings[corpus]));
+                sample.outcome = failure.as_ref().map_or(Outcome::Ok, |(outcome, _)| *outcome);
+                self.log(turn, &stderr, failure.map(|(_, cause)| cause))?;
+            }
+            self.bundle.journal(&sample)?;
+            schedule.record(&sample);
+            self.progress.advance(1);
+            seq += 1;
+        }
+        self.progress.end_bar();
+        Ok(())
+    }
+
+    fn run(&mut self, cell: usize, hooks: &mut Hooks) -> Result<Seen, Error> {
+        let plan = self.launcher.plan();
+        let mut seen = Seen::default();
+        if let Some(prepare) = &plan.subject_of(cell).prepare {
+            let log = format!("subject-{}-prepare", plan.cells[cell].subject);
+            match hooks.run("`prepare`", &log, self.launcher.hook(cell, prepare)) {
+                Err(error @ Error::Hook { .. }) => {
+                    seen.observation.start_ns = now_ns();
+                    seen.fault(Incident::PrepareFailed, error);
+                    return Ok(seen);
+                }
+                prepared => drop(prepared?),
+            }
+        }
+        match (plan.cells[cell].operation, plan.command_of(cell)) {
+            (Some(Operation::Encode), _) => self.encode(cell, &mut seen)?,
+            (None, Some(command)) => {
+                let job = self.jobs[cell]
+                    .get_or_insert_with(|| self.launcher.timed(cell, command, Paths::default()));
+                seen.observation = self.supervisor.run(job)?;
+                self.read_report(None, &mut seen);
+            }
+            _ => self.decode(cell, &mut seen)?,
+        }
+        Ok(seen)
+    }
+
+    fn read_report(&self, file: Option<usize>, seen: &mut Seen) {
+        if let Err(error) = seen.report.take(&self.launcher.report_file(), file) {
+            seen.fault(Incident::BadReport, error);
+        }
+    }
+
+    fn log(&self, turn: Turn, stderr: &str, failure: Option<String>) -> Result<(), Error> {
+        if stderr.is_empty() && failure.is_none() {
+            return Ok(());
+        }
+        let (run, stderr) = (turn.describe(self.launcher.plan()), stderr.trim_matches('\n'));
+        let path = self.bundle.logs().join(format!("cell-{}.log", turn.cell));
+        let append = || {
+            fs::create_dir_all(self.bundle.logs())?;
+            let mut log = File::options().create(true).append(true).open(&path)?;
+            if failure.is_some() || log.metadata()?.len() < LOG_BYTES {
+                log.write_all(
+                    format!("== {run}: {}\n{stderr}\n", failure.as_deref().unwrap_or("ok")).as_bytes(),
+                )?;
+            }
+            std::io::Result::Ok(())
+        };
+        append().doing("write", &path)?;
+        if let Some(cause) = failure {
+            let ending =
+                if stderr.is_empty() { String::new() } else { format!("; its stderr ends:\n{stderr}") };
+            self.progress.say(&format!("{} failed: {cause}{ending}", bench_format::text::printable(&run)));
+        }
+        Ok(())
+    }
+}
+
+/// Returns the end of stderr, which stays out of the bundle.
+fn fill(sample: &mut Sample, seen: Seen, epoch_ns: u64) -> String {
+    let observation = seen.observation;
+    sample.start_ns = observation.start_ns - epoch_ns;
+    sample.incident = observation.incident;
+    if let Some((bytes, method)) = observation.peak_rss {
+        (sample.peak_rss_bytes, sample.peak_rss_method) = (Some(bytes), Some(method));
+        (sample.wall_ns, sample.cpu_ns) = (Some(observation.wall_ns), Some(observation.cpu_ns));
+        (sample.exit_code, sample.signal) = (observation.exit_code, observation.signal);
+        (sample.stdout_bytes, sample.stdout_sha256) =
+            (Some(observation.stdout_bytes), observation.stdout_sha256);
+        (sample.stderr_bytes, sample.stdin_consumed) =
+            (Some(observation.stderr_bytes), observation.stdin_consumed);
+        (sample.stored_bytes, sample.files_sha256) = (seen.stored_bytes, seen.files_sha256);
+        (sample.read_bytes, sample.reported) = (observation.read_bytes, seen.report.metrics);
+    }
+    observation.stderr_tail
+}

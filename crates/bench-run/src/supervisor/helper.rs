@@ -1,0 +1,167 @@
+//! The helper process: reads jobs from the socket on its stdin, and answers on the same socket.
+
+use std::ffi::CString;
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixStream;
+use std::{env, fs};
+
+use bench_format::sample::Incident;
+use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
+use nix::spawn::{PosixSpawnAttr, PosixSpawnFileActions, PosixSpawnFlags, posix_spawn};
+use nix::sys::prctl;
+use nix::sys::signal::{SigSet, Signal};
+use nix::sys::signalfd::{SfdFlags, SignalFd};
+use nix::unistd::Pid;
+
+use super::streams::Streams;
+use super::tree::{ReadCounter, Tree};
+use super::watch::Watch;
+use super::{Job, Observation, Reply, now_ns};
+
+/// Its `argv[0]`. It is unlike the runner's, so that `pkill -9 bench-run` leaves it to clean up.
+pub const NAME: &str = "bench-helper";
+
+const THIS_PROCESS: Pid = Pid::from_raw(0);
+
+struct Helper {
+    child_exits: SignalFd,
+    tree: Tree,
+    reads: Option<ReadCounter>,
+    /// The inherited variables, as `NAME=value`.
+    inherited: Vec<CString>,
+    own_cpus: CpuSet,
+}
+
+pub fn serve() -> io::Result<()> {
+    let mut helper = Helper::new()?;
+    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let served = helper.serve(&socket);
+    helper.tree.kill(&mut |_, _| {});
+    // A runner that was killed has no use for an error.
+    served.or_else(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset => Ok(()),
+        _ => Err(error),
+    })
+}
+
+impl Helper {
+    fn new() -> io::Result<Self> {
+        prctl::set_child_subreaper(true)?;
+        prctl::set_name(&CString::new(NAME)?)?;
+        // The runner decides what an interrupt means.
+        SigSet::from_iter([Signal::SIGCHLD, Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP])
+            .thread_block()?;
+        let inherited = env::vars_os()
+            .map(|(name, value)| CString::new([name.as_bytes(), b"=", value.as_bytes()].concat()));
+        let mut tree = Tree::default();
+        // Learns which processes are strangers now, so that no run pays for it.
+        tree.members();
+        Ok(Self {
+            child_exits: SignalFd::with_flags(
+                &Signal::SIGCHLD.into(),
+                SfdFlags::SFD_NONBLOCK | SfdFlags::SFD_CLOEXEC,
+            )?,
+            tree,
+            reads: ReadCounter::open(),
+            inherited: inherited.collect::<Result<_, _>>()?,
+            own_cpus: sched_getaffinity(THIS_PROCESS)?,
+        })
+    }
+
+    fn serve(&mut self, mut socket: &UnixStream) -> io::Result<()> {
+        let mut requests = BufReader::new(socket);
+        let mut line = Vec::new();
+        while requests.read_until(b'\n', &mut line)? > 0 {
+            // An empty line cancels a job, and may arrive with it or after it.
+            if line != b"\n" {
+                let reply: Reply = match requests.buffer() {
+                    [] => self
+                        .run(&serde_json::from_slice(&line)?, socket.as_fd())
+                        .map_err(|error| error.to_string()),
+                    _ => Ok(Observation::default()),
+                };
+                line.clear();
+                serde_json::to_writer(&mut line, &reply)?;
+                line.push(b'\n');
+                socket.write_all(&line)?;
+            }
+            line.clear();
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, job: &Job, control: BorrowedFd) -> io::Result<Observation> {
+        env::set_current_dir(&job.folder)?;
+        let not_started = |what: &str, error: io::Error| Observation {
+            start_ns: now_ns(),
+            incident: Some(Incident::NotStarted),
+            stderr_tail: format!("{what}: {error}"),
+            ..Observation::default()
+        };
+        let stdin = match job.stdin.as_ref().map(fs::File::open).transpose() {
+            Ok(stdin) => stdin,
+            Err(error) => return Ok(not_started("its `stdin`", error)),
+        };
+        let mut streams = Streams::open(stdin, &job.output)?;
+        let mut actions = PosixSpawnFileActions::init()?;
+        for (fd, target) in streams.child_ends().into_iter().zip(0..) {
+            actions.add_dup2(fd.as_raw_fd(), target)?;
+        }
+        let mut attributes = PosixSpawnAttr::init()?;
+        attributes.set_flags(
+            PosixSpawnFlags::POSIX_SPAWN_SETPGROUP
+                | PosixSpawnFlags::POSIX_SPAWN_SETSIGMASK
+                | PosixSpawnFlags::POSIX_SPAWN_SETSIGDEF,
+        )?;
+        attributes.set_sigmask(&SigSet::empty())?;
+        attributes.set_sigdefault(&Signal::SIGPIPE.into())?;
+        let argv: Vec<_> =
+            job.argv.iter().map(|argument| CString::new(&argument[..])).collect::<Result<_, _>>()?;
+        let own: Vec<_> = job
+            .env
+            .iter()
+            .map(|(name, value)| CString::new(format!("{name}={value}")))
+            .collect::<Result<_, _>>()?;
+        let inherited = self.inherited.iter().filter(|entry| {
+            let name = entry.to_bytes().split(|&byte| byte == b'=').next().unwrap_or_default();
+            (job.inherit_env || name == b"PATH") && !job.env.iter().any(|(own, _)| own.as_bytes() == name)
+        });
+        let envp: Vec<_> = inherited.chain(&own).collect();
+        let (pinned, others) = self.split_cpus(&job.cpus)?;
+        let read_before = self.reads.as_ref().and_then(ReadCounter::by_reaped_children);
+
+        // The child inherits the affinity; then the helper moves out of its way.
+        pinned.map(|cpus| sched_setaffinity(THIS_PROCESS, &cpus)).transpose()?;
+        let start_ns = now_ns();
+        let spawned = posix_spawn(&job.program, &actions, &attributes, &argv, &envp);
+        pinned.map(|_| sched_setaffinity(THIS_PROCESS, &others)).transpose()?;
+        let child = match spawned {
+            Ok(child) => child,
+            Err(error) => return Ok(not_started(&job.argv[0], error.into())),
+        };
+        let watch =
+            Watch { job, child, start_ns, control, child_exits: &self.child_exits, tree: &mut self.tree };
+        let mut observation = watch.until_done(&mut streams)?;
+
+        let read_after = self.reads.as_ref().and_then(ReadCounter::by_reaped_children);
+        observation.read_bytes =
+            read_before.zip(read_after).and_then(|(before, after)| after.checked_sub(before));
+        streams.finish(&mut observation)?;
+        Ok(observation)
+    }
+
+    /// The CPUs for the child, if it is pinned, and those for the helper meanwhile.
+    fn split_cpus(&self, cpus: &[usize]) -> io::Result<(Option<CpuSet>, CpuSet)> {
+        if cpus.is_empty() {
+            return Ok((None, self.own_cpus));
+        }
+        let (mut pinned, mut others) = (CpuSet::new(), self.own_cpus);
+        for &cpu in cpus {
+            pinned.set(cpu)?;
+            others.unset(cpu)?;
+        }
+        Ok((Some(pinned), if others == CpuSet::new() { self.own_cpus } else { others }))
+    }
+}

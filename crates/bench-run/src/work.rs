@@ -1,0 +1,33 @@
+//! The scratch folder of one run.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use tempfile::TempDir;
+
+use crate::error::{AtPath, Error};
+
+pub struct Work(TempDir);
+
+impl Work {
+    /// A new folder inside `parent`, so that nothing that is there already is used or removed.
+    pub fn create(parent: Option<&Path>, keep: bool) -> Result<Self, Error> {
+        let parent = parent.map_or_else(env::temp_dir, Path::to_owned);
+        let create = || {
+            fs::create_dir_all(&parent)?;
+            let parent = parent.canonicalize()?;
+            parent.to_str().ok_or_else(|| std::io::Error::other("its path is not UTF-8"))?;
+            tempfile::Builder::new().prefix("bench-run-").disable_cleanup(keep).tempdir_in(parent)
+        };
+        create().map(Self).or_refuse("make a work folder in", &parent)
+    }
+
+    pub fn root(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// Names from a spec may hold anything, so folders are numbered.
+    pub fn numbered(&self, kind: &str, number: usize) -> PathBuf {
+        self.root().join(format!("{kind}-{number}"))
+    }
+}

@@ -1,0 +1,137 @@
+//! Stage 5: one finding for each gate and cell.
+
+mod compression;
+mod convergence;
+mod paired;
+mod reconstruction;
+mod statistic;
+
+use bench_format::IndexMap;
+use bench_format::cell::OPERATION;
+use bench_format::plan::Check;
+use bench_format::run::{CorpusRecord, StoreRecord};
+use bench_format::sample::Outcome;
+use bench_format::spec::GateKind;
+use bench_format::verdict::{Basis, Finding, Judgement};
+
+use crate::Admitted;
+
+/// The finding of the plan's check number `index`.
+pub(crate) fn judge(evidence: &Admitted, index: usize) -> Finding {
+    let plan = &evidence.plan;
+    let check = &plan.checks[index];
+    let (gate, key) = (plan.gate_of(check), &plan.cells[check.cell].key);
+    // Missing evidence never passes: a finding abstains until its gate says otherwise.
+    let mut finding = Finding {
+        gate: gate.id.clone(),
+        kind: gate.kind.name().into(),
+        cell: if gate.kind.judges_store() { key.without(OPERATION) } else { key.clone() },
+        baseline: check.baseline.map(|cell| plan.cells[cell].key.clone()),
+        metric: gate.kind.metric().map(ToString::to_string),
+        result: Judgement::Abstain,
+        advisory: gate.advisory,
+        value: None,
+        threshold: gate.kind.threshold(),
+        basis: Basis::Attested,
+        reason: None,
+        advice: None,
+        counts: IndexMap::new(),
+        details: Vec::new(),
+        undecided: None,
+        convergence: None,
+    };
+    let case = Case { evidence, check, finding: &mut finding };
+    match &gate.kind {
+        GateKind::Reconstruction(_) if case.store().is_some_and(|store| store.mismatch.is_some()) => {
+            reconstruction::judge(case)
+        }
+        _ if case.lacks_runs() => case.explain_runs(),
+        GateKind::Succeeds(_) => case.succeed(),
+        GateKind::Ratio(ratio) => match &evidence.runs.sign_tests[index] {
+            Some(test) => paired::judge(case, ratio, test),
+            None => statistic::judge(case, &ratio.metric, ratio.max_cv.as_ref()),
+        },
+        GateKind::Limit(limit) => statistic::judge(case, &limit.metric, limit.max_cv.as_ref()),
+        GateKind::Compression(keys) => compression::judge(case, keys),
+        GateKind::Reconstruction(_) => reconstruction::judge(case),
+        GateKind::Convergence(keys) => convergence::judge(case, keys),
+    }
+    finding
+}
+
+/// A finding in the making.
+struct Case<'a, 'f> {
+    evidence: &'a Admitted,
+    check: &'a Check,
+    finding: &'f mut Finding,
+}
+
+impl<'a> Case<'a, '_> {
+    fn pass(self) {
+        self.finding.result = Judgement::Pass;
+    }
+
+    fn fail(self, reason: impl Into<String>, advice: impl Into<String>) {
+        self.finding.result = Judgement::Fail;
+        self.abstain(reason, advice);
+    }
+
+    fn abstain(self, reason: impl Into<String>, advice: impl Into<String>) {
+        (self.finding.reason, self.finding.advice) = (Some(reason.into()), Some(advice.into()));
+    }
+
+    fn count<const N: usize>(&mut self, counts: [(&str, u64); N]) {
+        self.finding.counts.extend(counts.map(|(name, count)| (name.to_owned(), count)));
+    }
+
+    fn store(&self) -> Option<&'a StoreRecord> {
+        self.evidence.recounts.stores.get(&self.check.cell).map(|&place| &self.evidence.run.stores[place])
+    }
+
+    fn corpus(&self) -> Option<&'a CorpusRecord> {
+        self.evidence.run.corpora.get(self.evidence.plan.corpus_of(self.check.cell)?.0)
+    }
+
+    /// Whether the admitter rebuilt the corpus from the store of each cell.
+    fn is_rebuilt(&self) -> bool {
+        self.check.cells().all(|cell| self.evidence.recounts.rebuilt.contains(&cell))
+    }
+
+    /// The cells that the finding rests on. A codec that loses data has no speed and no size.
+    fn cells(&self) -> impl Iterator<Item = usize> + use<'a> {
+        let plan = &self.evidence.plan;
+        self.check.cells().flat_map(|cell| plan.with_partner(cell))
+    }
+
+    fn lacks_runs(&self) -> bool {
+        let (plan, cells) = (&self.evidence.plan, self.evidence.cells());
+        self.cells().any(|cell| {
+            cells[cell].failure.is_some() || cells[cell].samples < plan.cells[cell].least_samples.into()
+        })
+    }
+
+    fn explain_runs(mut self) {
+        let evidence = self.evidence;
+        self.count([("samples", evidence.cells()[self.check.cell].samples)]);
+        let failed = self.cells().find(|&cell| {
+            evidence.cells()[cell].failure.as_ref().is_some_and(|run| run.outcome != Outcome::Skipped)
+        });
+        let logs = format!("its stderr is in {}.logs, beside the bundle where it was made", evidence.run.id);
+        match failed.and_then(|cell| Some((cell, evidence.describe_failure(cell)?))) {
+            Some((cell, cause)) if evidence.plan.with_partner(self.check.cell).contains(&cell) => {
+                self.fail(cause, logs)
+            }
+            Some((_, cause)) => self.abstain(format!("the baseline failed: {cause}"), logs),
+            None if evidence.run.complete => self.abstain(
+                "it was skipped, since an earlier subject failed",
+                "mend that subject, and run again",
+            ),
+            None => self.abstain("the run ended before this had its samples", "run again, to the end"),
+        }
+    }
+
+    fn succeed(mut self) {
+        self.count([("samples", self.evidence.cells()[self.check.cell].samples)]);
+        self.pass();
+    }
+}
