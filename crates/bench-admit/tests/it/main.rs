@@ -1,0 +1,99 @@
+//! What the repository itself must hold to. The runner's tests use both commands together.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+fn admitter(args: &[&str]) -> Output {
+    let cache = tempfile::tempdir().unwrap();
+    Command::new(env!("CARGO_BIN_EXE_bench-admit"))
+        .current_dir(repository())
+        .env("XDG_CACHE_HOME", cache.path())
+        .args(args)
+        .output()
+        .unwrap()
+}
+
+#[test]
+fn the_committed_schemas_match_the_types() {
+    for name in bench_format::schema::NAMES {
+        let committed = fs::read(repository().join(format!("schemas/{name}.schema.json"))).unwrap();
+        assert!(
+            admitter(&["schema", name]).stdout == committed,
+            "schemas/{name}.schema.json is stale: run `just schemas`"
+        );
+    }
+}
+
+#[test]
+fn the_admitter_links_no_code_that_measures_mines_or_writes_a_store() {
+    let metadata = Command::new(env!("CARGO"))
+        .current_dir(repository())
+        .args(["metadata", "--no-deps", "--format-version=1"])
+        .output()
+        .unwrap();
+    let metadata: Value = serde_json::from_slice(&metadata.stdout).unwrap();
+    let own_dependencies = |package: &Value| -> Vec<String> {
+        let all = package["dependencies"].as_array().unwrap().iter();
+        all.filter(|dependency| dependency["path"].is_string() && dependency["kind"] != "dev")
+            .map(|dependency| dependency["name"].as_str().unwrap().into())
+            .collect()
+    };
+    let rows: BTreeMap<_, _> = metadata["packages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|package| (package["name"].as_str().unwrap(), own_dependencies(package)))
+        .collect();
+    assert_eq!(rows["bench-admit"], ["bench-format", "bench-verify"]);
+    assert_eq!(rows["bench-verify"], ["bench-format", "logstore-read", "zstd-reference"]);
+    assert!(rows["bench-verify"].iter().all(|name| rows[name.as_str()].is_empty()));
+}
+
+/// A change that cannot read these breaks a promise to everyone who has kept a bundle.
+#[test]
+fn each_archived_bundle_still_gets_its_recorded_verdict() {
+    let audit = admitter(&["audit", "evidence/archive", "--format", "json"]);
+    assert!(audit.status.success(), "{}", String::from_utf8_lossy(&audit.stdout));
+    let audit: Value = serde_json::from_slice(&audit.stdout).unwrap();
+    let mut seen = BTreeSet::new();
+    for bundle in audit["bundles"].as_array().unwrap() {
+        assert_eq!(bundle["recorded"], bundle["verdict"]);
+        let path =
+            repository().join(format!("evidence/archive/{}.verdict.json", bundle["path"].as_str().unwrap()));
+        let verdict: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+        seen.extend(
+            verdict["findings"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|finding| format!("{} {}", finding["kind"], finding["result"])),
+        );
+    }
+    let schema = bench_format::schema::named("spec").unwrap();
+    let kinds = schema["$defs"]["Gate"]["oneOf"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|kind| &kind["properties"]["kind"]["const"]);
+    let wanted: BTreeSet<_> = kinds
+        .flat_map(|kind| ["pass", "abstain", "fail"].map(|result| format!("{kind} \"{result}\"")))
+        .collect();
+    assert_eq!(seen, wanted);
+}
+
+#[test]
+fn the_docs_explain_each_problem_code() {
+    let page = fs::read_to_string(repository().join("docs/bundle.md")).unwrap();
+    let schema = bench_format::schema::named("verdict").unwrap();
+    for code in schema["$defs"]["ProblemCode"]["enum"].as_array().unwrap() {
+        assert!(page.contains(&format!("`{}`", code.as_str().unwrap())), "{code}");
+    }
+}

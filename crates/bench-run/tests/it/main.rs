@@ -1,0 +1,17 @@
+//! Both commands, used as a user would. `cargo test --workspace` builds the two.
+
+mod audit;
+mod bad_bundles;
+mod bundles;
+mod codecs;
+mod convergence;
+mod corpora;
+mod forged_samples;
+mod forged_stores;
+mod logs;
+mod processes;
+mod protocol;
+mod signatures;
+mod specs;
+mod statistics;
+mod support;

@@ -1,0 +1,89 @@
+//! The specs that ship, and those that the docs show.
+
+use std::fs;
+
+use bench_format::plan::Plan;
+
+use crate::logs::log;
+use crate::support::{HEADER, Sandbox, assert_has, repository};
+
+#[test]
+fn each_shipped_spec_is_valid_pinned_and_names_its_schema() {
+    let specs = walkdir::WalkDir::new(repository().join("specs"))
+        .into_iter()
+        .flatten()
+        .map(walkdir::DirEntry::into_path);
+    let specs: Vec<_> =
+        specs.filter(|path| path.extension().is_some_and(|extension| extension == "toml")).collect();
+    assert!(specs.len() >= 4);
+    for spec in specs {
+        assert_eq!(Sandbox::new().runner(&["check", spec.to_str().unwrap()]).exits(0).stderr, "", "{spec:?}");
+        let text = fs::read_to_string(&spec).unwrap();
+        let schema = text.lines().next().unwrap().strip_prefix("#:schema ").unwrap();
+        assert!(spec.with_file_name(schema).is_file(), "{spec:?}");
+    }
+}
+
+/// A block that has no `version` is read under the usual header.
+#[test]
+fn each_spec_in_the_docs_is_valid() {
+    let pages = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let mut checked = 0;
+    for page in pages
+        .chain([repository().join("README.md")])
+        .filter(|page| page.extension().is_some_and(|extension| extension == "md"))
+    {
+        for block in fs::read_to_string(&page).unwrap().split("```toml\n").skip(1) {
+            let block = block.split("```").next().unwrap();
+            let header = if block.contains("version = 1") { "" } else { HEADER };
+            Plan::load(&format!("{header}{block}"), None)
+                .map(drop)
+                .unwrap_or_else(|error| panic!("{page:?}: {error}"));
+            checked += 1;
+        }
+    }
+    assert!(checked >= 3);
+}
+
+#[test]
+fn the_two_commits_spec_catches_a_slower_head() {
+    let sandbox = Sandbox::new();
+    let source = fs::read_to_string(repository().join("specs/two-commits/words.c")).unwrap();
+    sandbox.write("spec.toml", fs::read(repository().join("specs/two-commits/spec.toml")).unwrap());
+    sandbox.write("input.log", log(1000, |_| 0));
+    sandbox.shell("git init -q");
+    for source in [
+        source.clone(),
+        source.replace("int in_word = 0;", "int in_word = 0; int usleep(unsigned); usleep(100000);"),
+    ] {
+        sandbox.write("words.c", source);
+        sandbox.shell("git add .; git -c user.name=t -c user.email=t@example.org commit -qm t");
+    }
+    sandbox.run(&["--corpus", "input.log"]).exits(2).says("--set base=VALUE");
+    let bundle = sandbox.run(&["--corpus", "input.log", "--set", "base=HEAD~1"]).exits(0).bundle();
+    assert_has(
+        &sandbox.verdict(&bundle, "fail")["evidence"]["versions"],
+        sandbox.shell("git rev-parse HEAD~1").trim(),
+    );
+}
+
+#[test]
+fn init_writes_the_log_spec_for_a_folder() {
+    let sandbox = Sandbox::new();
+    sandbox.write("my logs/app.log", log(5000, |number| number % 4));
+    sandbox.write("spec.toml", sandbox.runner(&["init", "--logs", "my logs"]).exits(0).stdout);
+    let bundle = sandbox.run(&[]).exits(0).bundle();
+    sandbox.admit(&bundle, &["--gates", "a1,c1"]).exits(0);
+}
+
+#[test]
+fn a_bad_spec_is_refused_with_its_file_and_line() {
+    let sandbox = Sandbox::with_spec("[subject.a]\ncomand = ['true']\n");
+    for args in [&["spec.toml"][..], &["check", "spec.toml"], &["pin", "spec.toml"]] {
+        sandbox
+            .runner(args)
+            .exits(2)
+            .says("spec.toml: line 5: unknown key `comand`; did you mean `command`?")
+            .says("5 | comand = ['true']");
+    }
+}

@@ -1,0 +1,62 @@
+//! Bytes into a store, and back out.
+
+mod mining;
+mod otlp;
+mod round_trip;
+
+use std::path::Path;
+use std::{fs, io};
+
+use logstore::InputFile;
+use logstore_read::census::Census;
+use logstore_read::layout::TABLES;
+use logstore_read::{Store, Visitor};
+use tempfile::TempDir;
+
+struct Collected(Vec<Vec<u8>>);
+
+impl Visitor for Collected {
+    fn bytes(&mut self, file: usize, bytes: &[u8]) -> io::Result<()> {
+        self.0.resize(file + 1, Vec::new());
+        self.0[file].extend_from_slice(bytes);
+        Ok(())
+    }
+}
+
+struct Stored {
+    census: Census,
+    /// The content of each Parquet file.
+    tables: Vec<Vec<u8>>,
+    folder: TempDir,
+}
+
+impl Stored {
+    fn path(&self) -> &Path {
+        self.folder.path()
+    }
+}
+
+/// Stores the files, and asserts that they come back.
+#[track_caller]
+fn store(files: &[(&str, &[u8])], threads: usize) -> Stored {
+    let (logs, folder) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    let inputs: Vec<_> = files
+        .iter()
+        .map(|(name, _)| InputFile { name: (*name).into(), path: logs.path().join(name) })
+        .collect();
+    inputs.iter().zip(files).for_each(|(input, (_, content))| fs::write(&input.path, content).unwrap());
+    logstore::write(&inputs, folder.path(), threads).unwrap();
+    let mut collected = Collected(Vec::new());
+    let census = Store::open(folder.path()).unwrap().read(&mut collected).unwrap();
+    assert!(collected.0.iter().eq(files.iter().map(|(_, content)| content)), "the files did not come back");
+    Stored {
+        census,
+        tables: TABLES.iter().map(|table| fs::read(folder.path().join(table.file)).unwrap()).collect(),
+        folder,
+    }
+}
+
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}
