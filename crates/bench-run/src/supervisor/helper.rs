@@ -8,6 +8,7 @@ use std::os::unix::net::UnixStream;
 use std::{env, fs};
 
 use bench_format::sample::Incident;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
 use nix::spawn::{PosixSpawnAttr, PosixSpawnFileActions, PosixSpawnFlags, posix_spawn};
 use nix::sys::prctl;
@@ -18,7 +19,7 @@ use nix::unistd::Pid;
 use super::streams::Streams;
 use super::tree::{ReadCounter, Tree};
 use super::watch::Watch;
-use super::{Job, Observation, Reply, now_ns};
+use super::{Job, Observation, Reply, footprint, now_ns};
 
 /// Its `argv[0]`. It is unlike the runner's, so that `pkill -9 bench-run` leaves it to clean up.
 pub const NAME: &str = "bench-helper";
@@ -35,6 +36,9 @@ struct Helper {
 }
 
 pub fn serve() -> io::Result<()> {
+    if !footprint::continue_in_small_copy()? {
+        return Ok(());
+    }
     let mut helper = Helper::new()?;
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let served = helper.serve(&socket);
@@ -44,6 +48,16 @@ pub fn serve() -> io::Result<()> {
         io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset => Ok(()),
         _ => Err(error),
     })
+}
+
+/// The next job usually comes within moments, and waking a sleeping CPU would take as long again.
+fn stay_awake_for(socket: &UnixStream) -> io::Result<()> {
+    let until = now_ns() + 200_000;
+    let mut readable = [PollFd::new(socket.as_fd(), PollFlags::POLLIN)];
+    while poll(&mut readable, PollTimeout::ZERO)? == 0 && now_ns() < until {
+        std::thread::yield_now();
+    }
+    Ok(())
 }
 
 impl Helper {
@@ -86,6 +100,7 @@ impl Helper {
                 serde_json::to_writer(&mut line, &reply)?;
                 line.push(b'\n');
                 socket.write_all(&line)?;
+                stay_awake_for(socket)?;
             }
             line.clear();
         }

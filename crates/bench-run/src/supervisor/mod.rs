@@ -3,6 +3,7 @@
 //! owns the whole tree of one run and nothing else; and it outlives a SIGKILL of the runner long
 //! enough to kill that tree.
 
+mod footprint;
 pub mod helper;
 mod streams;
 mod tree;
@@ -14,7 +15,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use bench_format::digest::Digest;
@@ -80,7 +81,6 @@ pub fn now_ns() -> u64 {
 }
 
 pub struct Supervisor {
-    helper: Child,
     socket: BufReader<UnixStream>,
     line: Vec<u8>,
 }
@@ -88,17 +88,17 @@ pub struct Supervisor {
 impl Supervisor {
     pub fn start() -> Result<Self, Error> {
         let start = || -> io::Result<Self> {
-            // Should the helper be killed, its tree falls to the runner.
+            // The helper falls to the runner, and so does its tree, should it be killed.
             nix::sys::prctl::set_child_subreaper(true)?;
             let (socket, theirs) = UnixStream::pair()?;
             socket.set_read_timeout(Some(Duration::from_millis(100)))?;
-            let helper = Command::new("/proc/self/exe")
+            Command::new("/proc/self/exe")
                 .arg0(helper::NAME)
                 .stdin(OwnedFd::from(theirs))
                 .stdout(Stdio::null())
                 .process_group(0)
-                .spawn()?;
-            Ok(Self { helper, socket: BufReader::new(socket), line: Vec::new() })
+                .status()?;
+            Ok(Self { socket: BufReader::new(socket), line: Vec::new() })
         };
         start().map_err(Error::Supervisor)
     }
@@ -148,7 +148,9 @@ impl Supervisor {
 impl Drop for Supervisor {
     /// The helper kills what is left of its tree, such as a server that `setup` started.
     fn drop(&mut self) {
-        self.socket.get_ref().shutdown(Shutdown::Both).ok();
-        self.helper.wait().ok();
+        let socket = self.socket.get_mut();
+        socket.shutdown(Shutdown::Write).and_then(|()| socket.set_read_timeout(None)).ok();
+        // The socket closes when the helper is done.
+        io::copy(socket, &mut io::sink()).ok();
     }
 }
