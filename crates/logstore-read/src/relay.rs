@@ -15,6 +15,7 @@ pub struct Relay<S>(Receiver<S>);
 pub struct Leg<S> {
     from: Receiver<S>,
     to: Sender<S>,
+    state: Option<S>,
 }
 
 impl<S> Relay<S> {
@@ -26,7 +27,7 @@ impl<S> Relay<S> {
 
     pub fn next_leg(&mut self) -> Leg<S> {
         let (to, next) = channel();
-        Leg { from: std::mem::replace(&mut self.0, next), to }
+        Leg { from: std::mem::replace(&mut self.0, next), to, state: None }
     }
 
     /// The state after the last leg. Call it only when every job succeeded.
@@ -37,11 +38,16 @@ impl<S> Relay<S> {
 
 impl<S> Leg<S> {
     /// Waits for the turn. `None` means that an earlier job failed, and holds the error.
-    pub fn run<R, E>(self, step: impl FnOnce(&mut S) -> Result<R, E>) -> Result<Option<R>, E> {
-        let Ok(mut state) = self.from.recv() else { return Ok(None) };
-        let result = step(&mut state)?;
-        self.to.send(state).ok();
-        Ok(Some(result))
+    pub fn state(&mut self) -> Option<&mut S> {
+        if self.state.is_none() {
+            self.state = self.from.recv().ok();
+        }
+        self.state.as_mut()
+    }
+
+    /// Ends the turn. A leg that is dropped without this stops the later jobs.
+    pub fn pass_on(&mut self) {
+        self.state.take().map(|state| self.to.send(state));
     }
 }
 

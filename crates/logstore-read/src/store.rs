@@ -73,12 +73,14 @@ impl Store {
         let mut relay = Relay::new(Walk::new(&self.files, &self.templates, visitor));
         let jobs = (0..self.rows.groups()).map(|index| (index, relay.next_leg()));
         let threads = relay::workers().min(self.rows.groups());
-        relay::work_through(jobs, threads, |block: &mut Block, (index, leg)| {
+        relay::work_through(jobs, threads, |block: &mut Block, (index, mut leg)| {
             self.load(index, most_bytes, block)?;
             block
                 .rebuild(&self.templates, most_bytes)
                 .map_err(|fault| ReadError::Block { block: index, fault })?;
-            leg.run(|walk| walk.block(index, block)).map(drop)
+            leg.state().map(|walk| walk.block(index, block)).transpose()?;
+            leg.pass_on();
+            Ok(())
         })?;
         relay.finish().finish()
     }

@@ -1,10 +1,11 @@
 //! Mines templates from logs and writes them, with their typed values, as plain Parquet.
 //! `docs/logstore.md` gives the layout and the reasons for it.
 //!
-//! A block goes through [`blocks`], [`shapes`], [`miner`], [`events`], [`values`], [`model`] and
+//! The text goes through [`batches`], [`shapes`], [`miner`], [`events`], [`values`], [`model`] and
 //! [`pages`]. Only the miner and the files are shared between blocks.
 
-mod blocks;
+mod batches;
+mod effort;
 mod events;
 mod lexer;
 mod miner;
@@ -22,7 +23,8 @@ use logstore_read::relay::{self, Relay};
 use logstore_read::source::SourceError;
 use logstore_read::{StoredFile, limits};
 
-use crate::blocks::Blocks;
+use crate::batches::Batches;
+use crate::effort::Effort;
 use crate::events::Events;
 use crate::miner::Miner;
 use crate::shapes::Shapes;
@@ -45,26 +47,6 @@ pub enum WriteError {
     Io(#[from] std::io::Error),
     #[error("cannot write the store: {0}")]
     Parquet(#[from] parquet::errors::ParquetError),
-}
-
-/// How hard to try. It follows from the corpus's size alone, never from the machine.
-#[derive(Clone, Copy)]
-struct Effort {
-    /// Values on which a variable's codings are compared.
-    trial_values: usize,
-    zstd_level: i32,
-    /// See [`blocks::weight`].
-    block_weight: usize,
-}
-
-impl Effort {
-    fn for_corpus(bytes: u64) -> Self {
-        if bytes <= 32 << 20 {
-            Self { trial_values: 4096, zstd_level: 19, block_weight: 64 << 20 }
-        } else {
-            Self { trial_values: 768, zstd_level: 7, block_weight: 32 << 20 }
-        }
-    }
 }
 
 /// Buffers that a thread reuses from block to block.
@@ -92,17 +74,28 @@ pub fn write(files: &[InputFile], folder: &Path, threads: usize) -> Result<(), W
     let mut miner = Relay::new(Miner::new());
     let mut tables = Relay::new(Tables::create(folder)?);
     let jobs =
-        Blocks::new(files, effort.block_weight).map(|block| (block, miner.next_leg(), tables.next_leg()));
-    relay::work_through(jobs, threads, |scratch: &mut Scratch, (block, mining, writing)| {
+        Batches::new(files, effort.batch_weight).map(|batch| (batch, miner.next_leg(), tables.next_leg()));
+    relay::work_through(jobs, threads, |scratch: &mut Scratch, (batch, mut mining, mut writing)| {
         let Scratch { shapes, events, values, numbers, planes } = scratch;
-        let block = block?;
-        shapes.read(&block)?;
-        let Some(mined) = mining.run(|miner| Ok::<_, WriteError>(miner.mine(shapes)))? else { return Ok(()) };
-        let variables = events.gather(shapes, &mined);
-        values.read(&block.text, events, &variables.patterns);
-        let rules = model::encode(events, values, effort, numbers);
-        let chunks = BlockChunks::compress(&events.rows, &rules, numbers, values, effort, planes)?;
-        writing.run(|tables| tables.append(chunks)).map(drop)
+        let batch = batch?;
+        let (mut unread, mut blocks) = (&batch.chunks[..], Vec::new());
+        while !unread.is_empty() {
+            shapes.read(&batch.text, &mut unread, effort.block_memory)?;
+            let Some(mined) = mining.state().map(|miner| miner.mine(shapes)) else { return Ok(()) };
+            if unread.is_empty() {
+                mining.pass_on();
+            }
+            let variables = events.gather(shapes, &mined);
+            values.read(&batch.text, events, &variables.patterns);
+            let rules = model::encode(events, values, effort, numbers);
+            blocks.push(BlockChunks::compress(&events.rows, &rules, numbers, values, effort, planes)?);
+        }
+        writing
+            .state()
+            .map(|tables| blocks.into_iter().try_for_each(|block| tables.append(block)))
+            .transpose()?;
+        writing.pass_on();
+        Ok::<_, WriteError>(())
     })?;
     tables.finish().close(&listing, miner.finish().templates(), effort)
 }

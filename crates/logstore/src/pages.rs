@@ -11,6 +11,11 @@ use parquet::column::page::{CompressedPage, Page};
 const TABLE_BITS: f32 = 1000.0;
 /// Shorter streams are weighed together with the next.
 const LEAST_STRETCH: usize = 96;
+/// On this much text the highest levels take seconds, for a few percent.
+const LONG_TEXT_BYTES: usize = 1 << 20;
+const LONG_TEXT_LEVEL: i32 = 9;
+/// With a window of 2 MiB, level 19 needs half the memory. Streams are shorter than that.
+const WINDOW_LOG: u32 = 21;
 
 /// `PLAIN` byte arrays. Like values lie together, and `ends` says where each such run ends.
 pub(crate) fn strings<'a>(
@@ -24,6 +29,7 @@ pub(crate) fn strings<'a>(
         bytes.extend_from_slice(value);
         offsets.push(bytes.len());
     }
+    let level = if bytes.len() > LONG_TEXT_BYTES { level.min(LONG_TEXT_LEVEL) } else { level };
     data_page(&bytes, ends.iter().map(|&end| offsets[end]), offsets.len() - 1, Encoding::PLAIN, level)
 }
 
@@ -103,6 +109,7 @@ fn data_page(
 /// One zstd frame, with a new block at each of `ends` where that pays.
 fn compress(bytes: &[u8], ends: impl Iterator<Item = usize>, level: i32) -> io::Result<Vec<u8>> {
     let mut encoder = zstd::Encoder::new(Vec::new(), level)?;
+    encoder.window_log(WINDOW_LOG)?;
     encoder.set_pledged_src_size(Some(bytes.len() as u64))?;
     let (mut written, mut weighed, mut block) = (0, 0, Histogram::default());
     for end in ends {

@@ -3,12 +3,12 @@
 use std::hash::BuildHasher;
 use std::ops::Range;
 
+use foldhash::HashSet;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use logstore_read::limits;
-use logstore_read::source::{Format, SourceError};
+use logstore_read::source::{Chunk, Format, SourceError};
 
-use crate::blocks::Block;
 use crate::lexer::lex;
 use crate::skeleton;
 
@@ -80,27 +80,38 @@ pub(crate) struct Shapes {
     /// For each piece its start in the block, and then the end of each of its values.
     pub marks: Vec<u32>,
     skeleton: Vec<u8>,
+    /// Hashes of the parts that the miner may have to work on, and the memory that that will take.
+    parts: HashSet<u64>,
+    mining_memory: usize,
 }
 
 impl Shapes {
-    pub fn read(&mut self, block: &Block) -> Result<(), SourceError> {
+    /// Takes one block's worth off the front of `chunks`, which lie in `text`.
+    pub fn read(&mut self, text: &[u8], chunks: &mut &[Chunk], memory: usize) -> Result<(), SourceError> {
         self.skeletons.clear();
         self.shapes.clear();
         self.pieces.clear();
         self.marks.clear();
-        for chunk in &block.chunks {
+        self.parts.clear();
+        self.mining_memory = 0;
+        while let Some(chunk) = (self.memory() < memory).then(|| chunks.split_off_first()).flatten() {
             let base = chunk.range.start;
             let mut done = base;
-            chunk.records(&block.text, |record| {
-                let Some(text) = record.text.filter(|text| !text.is_empty()) else { return };
-                self.frame(&block.text, done..base + text.start, chunk.format);
+            chunk.records(text, |record| {
+                let Some(span) = record.text.filter(|span| !span.is_empty()) else { return };
+                self.frame(text, done..base + span.start, chunk.format);
                 done = base + record.end;
-                let json = block.text[base + text.start] == b'{';
-                self.piece(&block.text, base + text.start..done, json);
+                let json = text[base + span.start] == b'{';
+                self.piece(text, base + span.start..done, json);
             })?;
-            self.frame(&block.text, done..chunk.range.end, chunk.format);
+            self.frame(text, done..chunk.range.end, chunk.format);
         }
         Ok(())
+    }
+
+    /// About what the later steps will need for the pieces so far.
+    fn memory(&self) -> usize {
+        56 * self.marks.len() + 3 * self.skeletons.bytes.len() + self.mining_memory
     }
 
     /// Blank lines, a byte-order mark, or the OTLP envelope.
@@ -134,6 +145,11 @@ impl Shapes {
         let id = self.skeletons.intern(&self.skeleton);
         if id as usize == self.shapes.len() {
             self.shapes.push(Shape { pieces: 0, values: (self.marks.len() - first_value) as u32, json });
+            for part in skeleton::parts(&self.skeleton, json) {
+                if self.parts.insert(self.skeletons.hasher.hash_one(part)) {
+                    self.mining_memory += 240 + 10 * part.len();
+                }
+            }
         }
         self.shapes[id as usize].pieces += 1;
         self.pieces.push(id);

@@ -35,6 +35,17 @@ pub(crate) fn values(skeleton: &[u8]) -> impl Iterator<Item = Range<usize>> {
         .map(|at| at..at + 1 + skeleton[at + 1..].iter().take_while(|&&mark| is_join(mark)).count())
 }
 
+/// The skeleton whole or, if `cut`, in parts that end after a JSON object, array or string.
+pub(crate) fn parts(skeleton: &[u8], cut: bool) -> impl Iterator<Item = &[u8]> {
+    let commas = memchr::memchr_iter(b',', if cut { &skeleton[..skeleton.len() - 1] } else { &[] });
+    let ends = commas
+        .filter(|&at| matches!(skeleton[..at + 2], [.., b'}' | b']' | b'"', _, b'"' | b'{' | b' ' | b'\n']));
+    let mut start = 0;
+    ends.map(|at| at + 1)
+        .chain([skeleton.len()])
+        .map(move |end| &skeleton[std::mem::replace(&mut start, end)..end])
+}
+
 /// The text that `templates.parquet` holds.
 pub(crate) fn template_text(skeleton: &[u8]) -> Vec<u8> {
     let mut text = Vec::with_capacity(skeleton.len() * 3 / 2);

@@ -4,6 +4,7 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{io, thread};
 
 use bytes::Bytes;
 use logstore_read::StoredFile;
@@ -40,12 +41,21 @@ impl BlockChunks {
         let level = effort.zstd_level;
         let rules: Vec<_> = rules.iter().enumerate().map(|(own, rule)| rule.print(own)).collect();
         let words = numbers.words.iter().map(|&word| values.words.get(word));
-        Ok(Self([
-            pages::dictionary(rows, level)?.into(),
-            vec![pages::strings(rules.iter().map(Vec::as_slice), &[], level)?],
-            vec![pages::integers(&numbers.numbers, &numbers.stream_ends, level, planes)?],
-            vec![pages::strings(words, &numbers.word_ends, level)?],
-        ]))
+        let mut integers = || pages::integers(&numbers.numbers, &numbers.stream_ends, level, planes);
+        let others = || -> io::Result<_> {
+            let rules = pages::strings(rules.iter().map(Vec::as_slice), &[], level)?;
+            Ok((pages::dictionary(rows, level)?, rules, pages::strings(words, &numbers.word_ends, level)?))
+        };
+        let (integers, others) = if effort.one_batch {
+            thread::scope(|scope| {
+                let others = scope.spawn(others);
+                (integers(), others.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            })
+        } else {
+            (integers(), others())
+        };
+        let (rows, rules, words) = others?;
+        Ok(Self([rows.into(), vec![rules], vec![integers?], vec![words]]))
     }
 }
 

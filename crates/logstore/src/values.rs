@@ -19,12 +19,19 @@ pub(crate) struct Values {
     /// One for each event. A word is its number in `words`, plus one.
     pub integers: Vec<u64>,
     pub words: Interner,
-    /// The fields of one variable's numbers, and how many events in a row each is for.
-    runs: Vec<Run>,
+    parsed: Parsed,
 }
 
+/// One variable's numbers, before their radices are known.
+#[derive(Default)]
+struct Parsed {
+    runs: Vec<Run>,
+    /// For each run, the value of each field.
+    fields: Vec<u64>,
+}
+
+/// Events in a row that have the same number.
 struct Run {
-    fields: [u64; FIELDS],
     digits: [u8; FIELDS],
     negative: bool,
     events: u32,
@@ -51,9 +58,9 @@ impl Values {
                 Kind::Constant(token(text, &events[0]).to_vec())
             } else {
                 let number = match pattern {
-                    [b'#'] => decimals(text, events, pattern, &mut self.runs, integers)
+                    [b'#'] => decimals(text, events, pattern, &mut self.parsed, integers)
                         .or_else(|| hex(text, events, integers)),
-                    [b'#', ..] => decimals(text, events, pattern, &mut self.runs, integers),
+                    [b'#', ..] => decimals(text, events, pattern, &mut self.parsed, integers),
                     _ => None,
                 };
                 Kind::Varying(number.unwrap_or_else(|| words(text, events, &mut self.words, integers)))
@@ -84,18 +91,19 @@ fn decimals(
     text: &[u8],
     events: &[Event],
     pattern: &[u8],
-    runs: &mut Vec<Run>,
+    Parsed { runs, fields: parts }: &mut Parsed,
     integers: &mut [u64],
 ) -> Option<Form> {
     let count = pattern.len().div_ceil(2);
     let mut surveys = [Survey { largest: 0, shortest: u8::MAX, longest: 0, longest_padded: 0 }; FIELDS];
     let mut signed = false;
     runs.clear();
+    parts.clear();
     for same in events.chunk_by(|a, b| count > 1 && same_text(text, a, b)) {
         let token = token(text, &same[0]);
         let negative = token[0] == b'-';
         signed |= negative;
-        let mut run = Run { fields: [0; FIELDS], digits: [0; FIELDS], negative, events: same.len() as u32 };
+        let mut run = Run { digits: [0; FIELDS], negative, events: same.len() as u32 };
         let mut at = usize::from(negative);
         for (field, survey) in surveys[..count].iter_mut().enumerate() {
             let (start, mut value) = (at, 0_u64);
@@ -110,7 +118,8 @@ fn decimals(
             }
             let digits = (at - start) as u8;
             survey.note(value, digits, token[start] == b'0');
-            (run.fields[field], run.digits[field]) = (value, digits);
+            run.digits[field] = digits;
+            parts.push(value);
             at += 1;
         }
         if at != token.len() + 1 {
@@ -141,10 +150,10 @@ fn decimals(
     largest.checked_mul(1 + u64::from(signed))?;
 
     let mut integers = integers.iter_mut();
-    for run in runs {
+    for (run, parts) in runs.iter().zip(parts.chunks_exact(count)) {
         let packed = fields.iter().enumerate().fold(0, |packed, (index, field)| {
             let mark = if field.digits == Digits::Marked { 10_u64.pow(run.digits[index].into()) } else { 0 };
-            packed * field.radix + mark + run.fields[index]
+            packed * field.radix + mark + parts[index]
         });
         let value = if signed { packed << 1 | u64::from(run.negative) } else { packed };
         integers.by_ref().take(run.events as usize).for_each(|integer| *integer = value);

@@ -107,27 +107,18 @@ impl Miner {
     /// Nested JSON rarely repeats whole, but its members do. Returns the parts and their uses.
     fn cut(&self, shapes: &Shapes, mined: &mut Mined) -> (Interner, Vec<u32>) {
         let (mut parts, mut uses) = (Interner::default(), Vec::new());
-        let mut rows_left = limits::BLOCK_ROWS / 8;
+        let mut rows_left = limits::BLOCK_ROWS / 4;
         for (id, shape) in (0..).zip(&shapes.shapes) {
             let text = shapes.skeletons.get(id);
-            let whole = !shape.json
-                || shape.pieces >= WHOLE_USES
-                || text.len() < WHOLE_BYTES
-                || self.known(text).is_some();
-            let commas = memchr::memchr_iter(b',', if whole { &[] } else { &text[..text.len() - 1] });
-            let ends = commas
-                .filter(|&at| {
-                    matches!(text[..at + 2], [.., b'}' | b']' | b'"', _, b'"' | b'{' | b' ' | b'\n'])
-                })
-                .map(|at| at + 1);
-            let ends = ends.take(rows_left / shape.pieces as usize).chain([text.len()]);
-            let (first_cut, mut start) = (mined.cuts.len(), 0);
-            for end in ends {
-                let part = parts.intern(&text[start..end]);
+            // No part is shorter than two bytes.
+            let fits = text.len() / 2 * shape.pieces as usize <= rows_left;
+            let whole = !shape.json || shape.pieces >= WHOLE_USES || text.len() < WHOLE_BYTES || !fits;
+            let first_cut = mined.cuts.len();
+            for part in skeleton::parts(text, !whole && self.known(text).is_none()) {
+                let part = parts.intern(part);
                 uses.resize(parts.len(), 0);
                 uses[part as usize] += shape.pieces;
                 mined.cuts.push(part);
-                start = end;
             }
             rows_left -= (mined.cuts.len() - first_cut - 1) * shape.pieces as usize;
             mined.shapes.push(first_cut as u32..mined.cuts.len() as u32);

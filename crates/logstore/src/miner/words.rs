@@ -26,7 +26,7 @@ pub(super) struct Words<'a> {
 
 impl<'a> Words<'a> {
     pub fn of(text: &'a [u8]) -> Option<Self> {
-        let (mut spans, mut start) = (Vec::with_capacity(32), 0);
+        let (mut spans, mut start) = (Vec::with_capacity(text.len().min(128) / 4), 0);
         let stops = (0..).zip(text).filter(|(_, byte)| IS_PUNCTUATION[usize::from(**byte)]).map(|(at, _)| at);
         for stop in stops.chain([text.len() as u32]) {
             if start < stop {

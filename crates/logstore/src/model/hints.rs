@@ -37,7 +37,7 @@ pub(super) fn gather(columns: Columns, variable: usize, window: Range<usize>) ->
     };
     let bits = |value: u64, base: u64| u64::BITS - difference(value, base).leading_zeros();
     let mut votes: HashMap<usize, Votes> = HashMap::default();
-    for probe in window.clone().skip(1).step_by(window.len().div_ceil(PROBES) | 1) {
+    for probe in window.clone().skip(1).step_by(window.len().div_ceil(PROBES).max(5) | 1) {
         let (now, value) = (events.events[probe].start, values.integers[probe]);
         let own_bits = bits(value, values.integers[probe - 1]);
         let present = events.timeline.partition_point(|&index| events.events[index as usize].start < now);

@@ -25,7 +25,7 @@ pub(super) fn choose(columns: Columns, effort: Effort, coder: &mut Coder) -> Vec
         };
         let column = columns.events.columns[variable].clone();
         // The start of a log is not typical of it.
-        let margin = column.len().saturating_sub(effort.trial_values);
+        let margin = column.len().saturating_sub(effort.trial_values(column.len()));
         let window = column.start + margin / 2..column.end - margin.div_ceil(2);
         estimator.sort_by_slot(&columns.events.events[window.clone()]);
         let trial = Trial {

@@ -1,32 +1,34 @@
-//! Gathers chunks of the corpus into blocks. Small files share one.
+//! Gathers chunks of the corpus into batches, one for a thread. Small files share one. A batch
+//! becomes one block, or several if its lines are too unlike each other.
 
+use logstore_read::limits;
 use logstore_read::source::{Chunk, Chunks, SourceError};
 
 use crate::InputFile;
 
-/// Room for the longest line must be left under the reader's limit.
-const BLOCK_BYTES: usize = 24 << 20;
+/// A batch of this size that ends in the longest line is still under the reader's limit.
+const BATCH_BYTES: usize = limits::BLOCK_BYTES - limits::UNIT_BYTES - (1 << 20);
 
-pub(crate) struct Block {
+pub(crate) struct Batch {
     pub text: Vec<u8>,
     pub chunks: Vec<Chunk>,
 }
 
-pub(crate) struct Blocks<'a> {
+pub(crate) struct Batches<'a> {
     files: std::slice::Iter<'a, InputFile>,
     open: Option<Chunks<'a>>,
     most_weight: usize,
 }
 
-impl<'a> Blocks<'a> {
+impl<'a> Batches<'a> {
     pub fn new(files: &'a [InputFile], most_weight: usize) -> Self {
         Self { files: files.iter(), open: None, most_weight }
     }
 
-    fn read(&mut self) -> Result<Option<Block>, SourceError> {
-        let mut block = Block { text: Vec::with_capacity(BLOCK_BYTES + (1 << 20)), chunks: Vec::new() };
+    fn read(&mut self) -> Result<Option<Batch>, SourceError> {
+        let mut batch = Batch { text: Vec::with_capacity(BATCH_BYTES + (1 << 20)), chunks: Vec::new() };
         let mut total = 0;
-        while total < self.most_weight && block.text.len() < BLOCK_BYTES {
+        while total < self.most_weight && batch.text.len() < BATCH_BYTES {
             let open = match &mut self.open {
                 Some(open) => open,
                 None => match self.files.next() {
@@ -34,20 +36,20 @@ impl<'a> Blocks<'a> {
                     None => break,
                 },
             };
-            match open.append_to(&mut block.text)? {
+            match open.append_to(&mut batch.text)? {
                 Some(chunk) => {
-                    total += weight(&block.text[chunk.range.clone()]);
-                    block.chunks.push(chunk);
+                    total += weight(&batch.text[chunk.range.clone()]);
+                    batch.chunks.push(chunk);
                 }
                 None => self.open = None,
             }
         }
-        Ok((!block.chunks.is_empty()).then_some(block))
+        Ok((!batch.chunks.is_empty()).then_some(batch))
     }
 }
 
-impl Iterator for Blocks<'_> {
-    type Item = Result<Block, SourceError>;
+impl Iterator for Batches<'_> {
+    type Item = Result<Batch, SourceError>;
 
     fn next(&mut self) -> Option<Self::Item> {
         self.read().transpose()
