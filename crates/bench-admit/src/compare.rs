@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use bench_format::IndexMap;
 use bench_format::cell::{CORPUS, Cell};
-use bench_format::number::{Rounding, exact, fixed};
+use bench_format::number::{Rounding, Unit, exact, fixed};
 use bench_format::run::Host;
+use bench_format::spec::Metric;
 use bench_format::verdict::{Conclusion, Evidence, Figure, Verdict};
 use clap::Args;
 use serde::Serialize;
@@ -14,9 +15,6 @@ use crate::admission::Conditions;
 use crate::error::Error;
 use crate::formats::{Format, TextOrJson, words};
 use crate::output::{self, Table};
-
-/// Metrics that do not depend on how fast the machine is.
-const SIZES: [&str; 4] = ["peak_rss", "read_bytes", "stdout_bytes", "stored_bytes"];
 
 #[derive(Args)]
 #[command(after_help = "Exit codes: 0 compared, 2 usage, 4 a bundle was rejected.")]
@@ -95,7 +93,7 @@ impl Compare {
 }
 
 fn figures(verdict: &Verdict) -> impl Iterator<Item = (Key, Option<Figure>)> {
-    let is_timing = |metric: &str| !SIZES.contains(&metric);
+    let is_timing = |metric: &str| metric.parse().is_ok_and(|metric: Metric| metric.unit() != Unit::Bytes);
     let of_findings =
         verdict.findings.iter().filter(|finding| finding.threshold.is_some()).flat_map(move |finding| {
             let absolute = finding.baseline.is_none() && finding.metric.as_deref().is_some_and(is_timing);

@@ -17,10 +17,20 @@ pub enum Error {
     Gates(String),
     #[error("{} holds no bundle that the filters let through", .0.display())]
     NoBundles(PathBuf),
+    #[error("--format {format}: {cause}")]
+    Format { format: &'static str, cause: String },
+    #[error("the bundle changed while it was being read")]
+    Changed,
+    #[error("{}, line {line}: this marker or code fence has no partner, or repeats a section; mend or remove it", path.display())]
+    Marker { path: PathBuf, line: usize },
 }
 
 impl Error {
     pub const EXIT_CODE: u8 = 2;
+
+    pub fn format<E: ToString>(format: &'static str) -> impl Fn(E) -> Self {
+        move |cause| Self::Format { format, cause: cause.to_string() }
+    }
 
     pub fn io(doing: &'static str, path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { doing, path: path.into(), source }

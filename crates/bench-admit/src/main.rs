@@ -6,6 +6,7 @@ mod compare;
 mod error;
 mod formats;
 mod output;
+mod report;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -13,7 +14,7 @@ use std::process::ExitCode;
 use bench_format::schema;
 use bench_format::text::printable_lines;
 use bench_format::verdict::{Problem, ProblemCode};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::admission::{Conditions, Judged};
 use crate::error::Error;
@@ -56,6 +57,10 @@ enum Command {
     Audit(audit::Audit),
     /// Show the figures of two bundles side by side
     Compare(compare::Compare),
+    /// Write figures into a Markdown file, check them there, or draw them as HTML
+    Report(report::Report),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
     /// Print a JSON Schema
     Schema {
         #[arg(value_parser = schema::NAMES)]
@@ -76,6 +81,12 @@ fn main() -> ExitCode {
         None => cli.admit.run(),
         Some(Command::Audit(audit)) => audit.run(),
         Some(Command::Compare(compare)) => compare.run(),
+        Some(Command::Report(report)) => report.run(),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "bench-admit", &mut script);
+            output::print(&script).map(|()| 0)
+        }
         Some(Command::Schema { name }) => output::print(&output::json(&schema::named(&name))).map(|()| 0),
     };
     ExitCode::from(code.unwrap_or_else(|error| {

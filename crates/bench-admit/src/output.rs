@@ -35,9 +35,17 @@ pub fn say(line: &str) {
     writeln!(io::stderr(), "{line}").ok();
 }
 
-/// JSON escapes only the first 32 control characters; a terminal knows more.
 pub fn json(value: &impl Serialize) -> Vec<u8> {
-    let json = serde_json::to_string_pretty(value).expect("these types are JSON") + "\n";
+    printable_json(serde_json::to_string_pretty(value))
+}
+
+pub fn json_line(value: &impl Serialize) -> Vec<u8> {
+    printable_json(serde_json::to_string(value))
+}
+
+/// JSON escapes only the first 32 control characters; a terminal knows more.
+fn printable_json(json: serde_json::Result<String>) -> Vec<u8> {
+    let json = json.expect("these types are JSON") + "\n";
     if json.is_ascii() && !json.contains('\x7f') {
         return json.into();
     }
@@ -48,9 +56,10 @@ pub fn json(value: &impl Serialize) -> Vec<u8> {
     json.chars().map(escape).collect::<String>().into()
 }
 
-/// All or nothing, and with the permissions that the file had.
+/// All or nothing, and with the permissions that the file had. A link is replaced, not followed.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     let write = || {
+        let path = &std::path::absolute(path)?;
         let mut file = tempfile::Builder::new()
             .make_in(path.parent().unwrap_or(path), |path| std::fs::File::create_new(path))?;
         file.write_all(bytes)?;

@@ -5,7 +5,7 @@ use std::fmt;
 
 use num_bigint::BigInt;
 use num_rational::BigRational;
-use num_traits::Zero;
+use num_traits::{ToPrimitive, Zero};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
@@ -15,6 +15,10 @@ pub type Exact = BigRational;
 
 pub fn exact(value: impl Into<BigInt>) -> Exact {
     Exact::from_integer(value.into())
+}
+
+pub fn approximately(value: &Exact) -> f64 {
+    value.to_f64().unwrap_or(f64::NAN)
 }
 
 /// `None` if `below` is zero.

@@ -47,7 +47,7 @@ fn split<'a, V>(
 }
 
 /// The placeholders of `text`, given the names that exist.
-pub fn names<'a>(text: &'a str, shell: bool, exists: impl Fn(&str) -> bool) -> impl Iterator<Item = &'a str> {
+pub fn names(text: &str, shell: bool, exists: impl Fn(&str) -> bool) -> impl Iterator<Item = &str> {
     split(text, shell, |name| exists(name).then_some(name)).into_iter().filter_map(|piece| match piece {
         Piece::Value(name) => Some(name),
         Piece::Text(_) => None,

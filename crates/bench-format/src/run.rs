@@ -170,7 +170,7 @@ pub struct Version {
 pub struct StoreRecord {
     pub cell: Cell,
     pub stored_bytes: u64,
-    /// Only for a retained corpus, since a name could hold its text.
+    /// Only for a retained corpus or a built-in codec, since a name could hold private text.
     pub files: Option<Vec<ListedFile>>,
     /// For the built-in log store, and a store that reports its templates.
     pub log: Option<LogCounts>,

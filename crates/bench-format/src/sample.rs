@@ -32,6 +32,8 @@ pub struct Sample<'a> {
     pub wall_ns: Option<u64>,
     /// User and system time of the whole process tree.
     pub cpu_ns: Option<u64>,
+    /// The part of `cpu_ns` that was spent outside the kernel.
+    pub user_ns: Option<u64>,
     pub peak_rss_bytes: Option<u64>,
     pub peak_rss_method: Option<RssMethod>,
     /// Bytes that the tree got from `read` and its kin, cached or not.
@@ -102,6 +104,7 @@ impl<'a> Sample<'a> {
             start_ns,
             wall_ns: None,
             cpu_ns: None,
+            user_ns: None,
             peak_rss_bytes: None,
             peak_rss_method: None,
             read_bytes: None,

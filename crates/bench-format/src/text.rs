@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-/// It could drive a terminal, or turn the text around.
+/// It could drive a terminal, turn the text around, or break XML.
 pub fn is_unprintable(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
 /// `text` with its unprintable characters escaped.

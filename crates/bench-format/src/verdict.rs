@@ -199,6 +199,11 @@ impl Figure {
     pub fn value(&self) -> Option<Exact> {
         self.exact.parse().ok()
     }
+
+    /// For a chart, or a tool that takes floats. No result rests on it.
+    pub fn approximately(&self) -> f64 {
+        self.value().as_ref().map_or(f64::NAN, crate::number::approximately)
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

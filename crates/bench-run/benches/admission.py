@@ -56,6 +56,9 @@ def speed(scratch: Path) -> None:
     target("Peak MiB on them", peak_mebibytes([ADMITTER, large], scratch), at_most=256)
     ratio_target("1,000,000 samples ÷ 100,000", ours, our_tenth, 12)
 
+    run([ADMITTER, "report", large, "--html", scratch / "report.html"])
+    target("MB in their HTML report", (scratch / "report.html").stat().st_size / 1e6, at_most=5)
+
     small = bundle(spec(scratch / "small.toml", PAIR))
     for count in (1000, 10_000):
         for copy in range(count):

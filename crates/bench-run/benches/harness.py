@@ -62,9 +62,7 @@ def peak_mebibytes(argv: Argv, scratch: Path) -> float:
     return float(sample["peak_rss_bytes"]) / 2**20
 
 
-def target(
-    what: str, figure: float, *, at_most: float | None = None, at_least: float = 0, detail: str = ""
-) -> None:
+def target(what: str, figure: float, *, at_most: float | None = None, at_least: float = 0, detail: str = "") -> None:
     met = figure >= at_least and (at_most is None or figure <= at_most)
     bound = f"at least {at_least:g}" if at_most is None else f"at most {at_most:g}"
     shown = f"{figure:.0f}" if figure >= 100 else f"{figure:.3g}"

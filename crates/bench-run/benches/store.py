@@ -83,10 +83,7 @@ def sizes(scratch: Path) -> None:
         row += [found[name]["a1"]["value"]["display"], peer["clp_a1"], peer["ourios_a1"]]
         row += [f"{found[name]['c2']['counts']['templates']:,}", f"{int(peer['ourios_templates']):,}"]
         print(f"| {' | '.join(row)} |", flush=True)
-    means = {
-        key: statistics.geometric_mean(float(peer[f"{key}_a1"]) for peer in peers)
-        for key in ("clp", "ourios")
-    }
+    means = {key: statistics.geometric_mean(float(peer[f"{key}_a1"]) for peer in peers) for key in ("clp", "ourios")}
     c1 = [gates["c1"] for gates in found.values()]
     targets_heading()
     target("A1, lowest", min(ratios.values()), at_least=1.2)

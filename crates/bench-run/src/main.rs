@@ -25,7 +25,7 @@ use std::env;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{check, init, pin, run};
 use crate::error::Error;
@@ -70,6 +70,8 @@ enum Command {
     /// Use the built-in log store on its own
     #[command(subcommand)]
     Logstore(builtin::Logstore),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
@@ -100,5 +102,11 @@ fn dispatch(cli: Cli, progress: &Progress) -> Result<(), Error> {
             init::compare(&candidate.unwrap_or_default(), &baseline.unwrap_or_default())
         }
         Some(Command::Logstore(logstore)) => logstore.run(),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "bench-run", &mut script);
+            commands::print(&String::from_utf8_lossy(&script));
+            Ok(())
+        }
     }
 }

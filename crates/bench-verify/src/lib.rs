@@ -21,7 +21,9 @@ use std::path::Path;
 
 use bench_format::digest::Digest;
 use bench_format::plan::Plan;
-use bench_format::run::Run;
+use bench_format::run::{Run, StoreRecord};
+use bench_format::sample::Sample;
+use bench_format::schedule::Schedule;
 use bench_format::verdict::{Problem, ProblemCode};
 pub use logstore_read::panic_is_handled;
 use zstd_reference::Cache;
@@ -89,6 +91,23 @@ impl Admitted {
 
     pub fn run(&self) -> &Run {
         &self.run
+    }
+
+    /// The record of the store that an `encode` cell wrote.
+    pub fn store(&self, cell: usize) -> Option<&StoreRecord> {
+        self.recounts.stores.get(&cell).map(|&place| &self.run.stores[place])
+    }
+
+    /// Reads the samples again, each with its cell of the plan. Believe them only after an `Ok`.
+    pub fn each_sample(&self, mut each: impl FnMut(usize, &Sample)) -> Result<(), Vec<Problem>> {
+        let (mut schedule, mut problems) = (Schedule::new(&self.plan, self.run.seed), Problems::default());
+        samples::read(&self.sealed, &mut problems, |sample| {
+            if let Some(turn) = schedule.due() {
+                each(turn.cell, sample);
+                schedule.record(sample);
+            }
+        });
+        problems.or(())
     }
 
     /// By cell of the plan.

@@ -6,6 +6,7 @@ use std::io::Read;
 use std::sync::LazyLock;
 
 use bench_format::cell::Cell;
+use bench_format::digest::Hasher;
 use bench_format::layout::SAMPLES;
 use bench_format::limits;
 use bench_format::sample::Sample;
@@ -22,6 +23,7 @@ const PARALLEL_LINES: usize = 1024;
 
 /// Calls `each` for the samples, in order, for as long as there is no problem.
 pub(crate) fn read(sealed: &Sealed, problems: &mut Problems, mut each: impl FnMut(&Sample)) {
+    let mut hasher = Hasher::default();
     let mut file = match File::open(sealed.path(SAMPLES)) {
         Ok(file) => file,
         Err(error) => return problems.add(Code::Unreadable, format!("{SAMPLES}: {error}")),
@@ -29,12 +31,19 @@ pub(crate) fn read(sealed: &Sealed, problems: &mut Problems, mut each: impl FnMu
     let (mut batch, mut number) = (Vec::new(), 0_u64);
     while !problems.is_full() {
         match file.by_ref().take(BATCH_BYTES).read_to_end(&mut batch) {
-            Ok(0) if batch.is_empty() => return,
+            Ok(0) if batch.is_empty() => {
+                // What is judged must be what was sealed, even if the file has just been replaced.
+                let is_sealed = hasher.finish().0 == sealed.files[SAMPLES].sha256;
+                problems.require(is_sealed, Code::DigestMismatch, || {
+                    format!("{SAMPLES} changed while it was being read")
+                });
+                return;
+            }
             Ok(0) => {
                 return problems
                     .add(Code::InvalidJson, format!("{SAMPLES}: line {} is cut short", number + 1));
             }
-            Ok(_) => {}
+            Ok(read) => hasher.update(&batch[batch.len() - read..]),
             Err(error) => return problems.add(Code::Unreadable, format!("{SAMPLES}: {error}")),
         }
         let mut whole = 0;

@@ -34,7 +34,12 @@ impl Sealed {
     }
 
     pub fn read(&self, name: &str, problems: &mut Problems) -> Option<Vec<u8>> {
-        read(&self.root, name, problems)
+        let is_sealed = |bytes: &Vec<u8>| Digest::of(bytes) == self.files[name].sha256;
+        read(&self.root, name, problems).filter(|bytes| {
+            problems.require(is_sealed(bytes), Code::DigestMismatch, || {
+                format!("{name} changed while it was being read")
+            })
+        })
     }
 
     /// The files under `folder`, with their names from there.

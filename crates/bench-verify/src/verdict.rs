@@ -68,8 +68,13 @@ impl Admitted {
         }
     }
 
+    /// Whether something about the run as a whole keeps even the gates that were run from passing.
+    pub fn is_only_an_observation(&self) -> bool {
+        !self.flaws().is_empty()
+    }
+
     /// How the cell's last run failed.
-    pub(crate) fn describe_failure(&self, cell: usize) -> Option<String> {
+    pub fn describe_failure(&self, cell: usize) -> Option<String> {
         let failure = self.cells()[cell].failure.as_ref()?;
         let run = if failure.warmup { "warm-up" } else { "round" };
         Some(format!(
@@ -79,14 +84,10 @@ impl Admitted {
     }
 
     fn reservations(&self, findings: &[Finding], terms: Terms) -> Vec<Reservation> {
-        let (plan, run) = (&self.plan, &self.run);
-        let mut all = Vec::new();
-        let mut add = |reason: String, advice: &str| all.push(Reservation { reason, advice: advice.into() });
-        if !run.complete {
-            add("the run is incomplete: it was interrupted".into(), "run again, to the end");
-        }
-        let was_run = |id| run.gates.as_ref().is_none_or(|gates| gates.contains(id));
-        let skipped = plan
+        let (mut all, chosen) = (self.flaws(), self.run.gates.as_deref());
+        let was_run = |id| chosen.is_none_or(|gates| gates.contains(id));
+        let skipped = self
+            .plan
             .spec
             .gates
             .iter()
@@ -95,30 +96,40 @@ impl Admitted {
         if !skipped.is_empty() {
             let advice = format!(
                 "run every gate, or judge only those that were run, with --gates {}",
-                run.gates.as_deref().unwrap_or_default().join(",")
+                chosen.unwrap_or_default().join(",")
             );
-            add(format!("the run skipped {}", skipped.join(", ")), &advice);
-        }
-        for unmet in self.unmet_claims() {
-            add(
-                format!("[claim] is unmet, so this is a local observation: {unmet}"),
-                "run under the conditions that the spec claims",
-            );
-        }
-        let is_read = |cell| plan.with_partner(cell).any(|cell| !plan.cells[cell].checks.is_empty());
-        for failure in (0..plan.cells.len())
-            .filter(|&cell| !is_read(cell))
-            .filter_map(|cell| self.describe_failure(cell))
-        {
-            add(
-                format!("a run failed that no gate reads: {failure}"),
-                "mend that subject, or take it out of the spec",
-            );
-        }
-        if skipped.is_empty() && findings.iter().all(|finding| finding.advisory) {
-            add("no finding counts towards the verdict".into(), "add a gate that is not advisory");
+            all.push(reservation(format!("the run skipped {}", skipped.join(", ")), &advice));
+        } else if findings.iter().all(|finding| finding.advisory) {
+            all.push(reservation(
+                "no finding counts towards the verdict".into(),
+                "add a gate that is not advisory",
+            ));
         }
         all
+    }
+
+    fn flaws(&self) -> Vec<Reservation> {
+        let plan = &self.plan;
+        let incomplete = (!self.run.complete).then(|| {
+            reservation("the run is incomplete: it was interrupted".into(), "run again, to the end")
+        });
+        let unmet = self.unmet_claims().map(|unmet| {
+            reservation(
+                format!("[claim] is unmet, so this is a local observation: {unmet}"),
+                "run under the conditions that the spec claims",
+            )
+        });
+        let is_read = |cell| plan.with_partner(cell).any(|cell| !plan.cells[cell].checks.is_empty());
+        let failures = (0..plan.cells.len())
+            .filter(|&cell| !is_read(cell))
+            .filter_map(|cell| self.describe_failure(cell));
+        let unread = failures.map(|failure| {
+            reservation(
+                format!("a run failed that no gate reads: {failure}"),
+                "mend that subject, or take it out of the spec",
+            )
+        });
+        incomplete.into_iter().chain(unmet).chain(unread).collect()
     }
 
     fn unmet_claims(&self) -> impl Iterator<Item = String> {
@@ -144,4 +155,8 @@ impl Admitted {
         .into_iter()
         .flatten()
     }
+}
+
+fn reservation(reason: String, advice: &str) -> Reservation {
+    Reservation { reason, advice: advice.into() }
 }

@@ -1,6 +1,8 @@
 //! Gathers chunks of the corpus into batches, one for a thread. Small files share one. A batch
 //! becomes one block, or several if its lines are too unlike each other.
 
+use std::sync::mpsc::{Receiver, Sender, channel};
+
 use logstore_read::limits;
 use logstore_read::source::{Chunk, Chunks, SourceError};
 
@@ -12,21 +14,33 @@ const BATCH_BYTES: usize = limits::BLOCK_BYTES - limits::UNIT_BYTES - (1 << 20);
 pub(crate) struct Batch {
     pub text: Vec<u8>,
     pub chunks: Vec<Chunk>,
+    home: Sender<Vec<u8>>,
+}
+
+/// Fresh memory costs a page fault for every 4 KiB, so the text's buffer goes back to be reused.
+impl Drop for Batch {
+    fn drop(&mut self) {
+        self.home.send(std::mem::take(&mut self.text)).ok();
+    }
 }
 
 pub(crate) struct Batches<'a> {
     files: std::slice::Iter<'a, InputFile>,
     open: Option<Chunks<'a>>,
     most_weight: usize,
+    buffers: (Sender<Vec<u8>>, Receiver<Vec<u8>>),
 }
 
 impl<'a> Batches<'a> {
     pub fn new(files: &'a [InputFile], most_weight: usize) -> Self {
-        Self { files: files.iter(), open: None, most_weight }
+        Self { files: files.iter(), open: None, most_weight, buffers: channel() }
     }
 
     fn read(&mut self) -> Result<Option<Batch>, SourceError> {
-        let mut batch = Batch { text: Vec::with_capacity(BATCH_BYTES + (1 << 20)), chunks: Vec::new() };
+        let mut text =
+            self.buffers.1.try_recv().unwrap_or_else(|_| Vec::with_capacity(BATCH_BYTES + (1 << 20)));
+        text.clear();
+        let mut batch = Batch { text, chunks: Vec::new(), home: self.buffers.0.clone() };
         let mut total = 0;
         while total < self.most_weight && batch.text.len() < BATCH_BYTES {
             let open = match &mut self.open {

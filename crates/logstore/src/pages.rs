@@ -3,7 +3,7 @@
 
 use std::io::{self, Write};
 
-use foldhash::HashMap;
+use logstore_read::limits;
 use parquet::basic::Encoding;
 use parquet::column::page::{CompressedPage, Page};
 
@@ -55,16 +55,18 @@ pub(crate) fn integers(
     data_page(planes, ends, count, Encoding::BYTE_STREAM_SPLIT, level)
 }
 
-/// `RLE_DICTIONARY` 32-bit integers, as one bit-packed run of whole bytes, which zstd can match.
+/// `RLE_DICTIONARY` template ids, as one bit-packed run of whole bytes, which zstd can match.
 pub(crate) fn dictionary(values: &[u32], level: i32) -> io::Result<[CompressedPage; 2]> {
-    let (mut places, mut entries) = (HashMap::default(), Vec::new());
-    for value in values {
-        places.entry(*value).or_insert_with(|| {
+    let (mut places, mut entries) = (vec![None; limits::TEMPLATES], Vec::new());
+    let indices = values.iter().map(|&value| {
+        *places[value as usize].get_or_insert_with(|| {
             entries.extend(value.to_le_bytes());
             (entries.len() / 4 - 1) as u16
-        });
-    }
-    let width = if places.len() <= 256 { 1 } else { 2 };
+        })
+    });
+    let indices: Vec<u16> = indices.collect();
+    let count = entries.len() / 4;
+    let width = if count <= 256 { 1 } else { 2 };
     let groups = values.len().div_ceil(8);
     let mut bytes = vec![8 * width as u8];
     let mut header = groups << 1 | 1;
@@ -74,16 +76,15 @@ pub(crate) fn dictionary(values: &[u32], level: i32) -> io::Result<[CompressedPa
     }
     bytes.push(header as u8);
     let length = bytes.len() + groups * 8 * width;
-    bytes.extend(values.iter().flat_map(|value| places[value].to_le_bytes().into_iter().take(width)));
+    match width {
+        1 => bytes.extend(indices.iter().map(|&index| index as u8)),
+        _ => bytes.extend(indices.iter().flat_map(|index| index.to_le_bytes())),
+    }
     bytes.resize(length, 0);
 
     let buf = compress(&entries, [].into_iter(), level)?.into();
-    let page = Page::DictionaryPage {
-        buf,
-        num_values: places.len() as u32,
-        encoding: Encoding::PLAIN,
-        is_sorted: false,
-    };
+    let page =
+        Page::DictionaryPage { buf, num_values: count as u32, encoding: Encoding::PLAIN, is_sorted: false };
     let indices = data_page(&bytes, [].into_iter(), values.len(), Encoding::RLE_DICTIONARY, level)?;
     Ok([CompressedPage::new(page, entries.len()), indices])
 }

@@ -58,7 +58,8 @@ impl Values {
                 Kind::Constant(token(text, &events[0]).to_vec())
             } else {
                 let number = match pattern {
-                    [b'#'] => decimals(text, events, pattern, &mut self.parsed, integers)
+                    [b'#'] => counts(text, events, integers)
+                        .or_else(|| decimals(text, events, pattern, &mut self.parsed, integers))
                         .or_else(|| hex(text, events, integers)),
                     [b'#', ..] => decimals(text, events, pattern, &mut self.parsed, integers),
                     _ => None,
@@ -85,6 +86,25 @@ fn same_text(text: &[u8], a: &Event, b: &Event) -> bool {
             (Some(a), Some(b)) if length <= 16 => (a ^ b).trailing_zeros() >= length * 8,
             _ => token(text, a) == token(text, b),
         }
+}
+
+/// The commonest case by far: short integers with no sign and no padding, read eight bytes at a time.
+fn counts(text: &[u8], events: &[Event], integers: &mut [u64]) -> Option<Form> {
+    const EACH: u64 = u64::MAX / 255;
+    for (event, integer) in events.iter().zip(integers) {
+        let unused_bits = 64_u32.checked_sub(8 * (event.end - event.start))?;
+        let word =
+            u64::from_le_bytes(*text[event.start as usize..].first_chunk()?) ^ (EACH * u64::from(b'0'));
+        let digits = word << unused_bits;
+        let is_padded = word as u8 == 0 && unused_bits < 56;
+        if (digits.wrapping_add(EACH * 0x76) | digits) & (EACH * 0x80) != 0 || is_padded {
+            return None;
+        }
+        let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+        *integer = (fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff;
+    }
+    Some(Form::Number { signed: false, fields: vec![Field { width: 1, digits: Digits::Decimal, radix: 0 }] })
 }
 
 fn decimals(
@@ -149,14 +169,14 @@ fn decimals(
     }
     largest.checked_mul(1 + u64::from(signed))?;
 
-    let mut integers = integers.iter_mut();
+    let mut integers = integers;
     for (run, parts) in runs.iter().zip(parts.chunks_exact(count)) {
         let packed = fields.iter().enumerate().fold(0, |packed, (index, field)| {
             let mark = if field.digits == Digits::Marked { 10_u64.pow(run.digits[index].into()) } else { 0 };
             packed * field.radix + mark + parts[index]
         });
         let value = if signed { packed << 1 | u64::from(run.negative) } else { packed };
-        integers.by_ref().take(run.events as usize).for_each(|integer| *integer = value);
+        integers.split_off_mut(..run.events as usize)?.fill(value);
     }
     Some(Form::Number { signed, fields })
 }

@@ -1,8 +1,20 @@
 //! `--format`: each is a small mapping from a judged bundle.
 
+mod bencher;
+mod csv;
+mod hyperfine;
+mod in_toto;
+mod junit;
+pub mod markdown;
+mod otlp;
+mod parquet;
+mod results_v1;
 mod text;
 pub mod words;
 
+use bench_format::text::printable;
+use bench_format::verdict::{Evidence, Verdict};
+use bench_verify::Admitted;
 use clap::ValueEnum;
 
 use crate::admission::Judged;
@@ -14,6 +26,15 @@ pub enum Format {
     #[default]
     Text,
     Json,
+    Markdown,
+    Junit,
+    Csv,
+    Parquet,
+    Hyperfine,
+    Bencher,
+    Otlp,
+    InToto,
+    ResultsV1,
 }
 
 /// For a command whose result is not a verdict.
@@ -24,11 +45,54 @@ pub enum TextOrJson {
     Json,
 }
 
+/// All that is known of a bundle that was not rejected.
+#[derive(Clone, Copy)]
+pub struct Sound<'a> {
+    pub verdict: &'a Verdict,
+    pub evidence: &'a Evidence,
+    pub admitted: &'a Admitted,
+}
+
+impl Judged {
+    pub fn sound(&self) -> Option<Sound<'_>> {
+        Some(Sound {
+            verdict: &self.verdict,
+            evidence: self.verdict.evidence.as_ref()?,
+            admitted: self.admitted.as_ref()?,
+        })
+    }
+
+    /// For an output that has no place for them.
+    pub fn say_problems(&self) {
+        for problem in &self.verdict.problems {
+            output::say(&printable(&format!(
+                "{} is rejected: {}: {}",
+                self.verdict.bundle, problem.code, problem.message
+            )));
+        }
+    }
+}
+
 impl Format {
     pub fn print(self, judged: &Judged) -> Result<(), Error> {
-        match self {
-            Self::Text => output::print_coloured(&text::render(&judged.verdict)),
-            Self::Json => output::print(&output::json(&judged.verdict)),
-        }
+        let verdict = &judged.verdict;
+        let bytes = match (self, judged.sound()) {
+            (Self::Text, _) => return output::print_coloured(&text::render(verdict)),
+            (Self::Json, _) => output::json(verdict),
+            (Self::Markdown, _) => markdown::render(verdict).into(),
+            (Self::Junit, _) => junit::render(verdict).map_err(Error::format("junit"))?,
+            (_, None) => {
+                judged.say_problems();
+                Vec::new()
+            }
+            (Self::Csv, Some(sound)) => csv::render(sound.evidence).map_err(Error::format("csv"))?,
+            (Self::Parquet, Some(sound)) => parquet::render(sound.admitted)?,
+            (Self::Hyperfine, Some(sound)) => output::json(&hyperfine::render(sound)?),
+            (Self::Bencher, Some(sound)) => output::json(&bencher::render(sound)),
+            (Self::Otlp, Some(sound)) => output::json_line(&otlp::render(sound)?),
+            (Self::InToto, Some(sound)) => output::json(&in_toto::render(sound)),
+            (Self::ResultsV1, Some(sound)) => output::json(&results_v1::render(sound)?),
+        };
+        output::print(&bytes)
     }
 }

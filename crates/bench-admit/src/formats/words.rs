@@ -3,7 +3,7 @@
 use bench_format::number::{Rounding, Unit, exact, with_unit};
 use bench_format::run::{Checkout, Host};
 use bench_format::text::{counted, grouped};
-use bench_format::verdict::{Evidence, Finding, Verdict};
+use bench_format::verdict::{CellSummary, Evidence, Finding, Verdict};
 
 /// The cell, and for a ratio its baseline.
 pub fn cells(finding: &Finding) -> String {
@@ -11,6 +11,16 @@ pub fn cells(finding: &Finding) -> String {
         Some(baseline) => format!("{} / {baseline}", finding.cell),
         None => finding.cell.to_string(),
     }
+}
+
+/// Tells the findings of a verdict apart.
+pub fn name(finding: &Finding) -> String {
+    format!("{}: {}", finding.gate, finding.cell)
+}
+
+/// The cause of a result, and what to do about it.
+pub fn why(finding: &Finding) -> Option<String> {
+    Some(format!("{}. Next: {}.", finding.reason.as_ref()?, finding.advice.as_ref()?))
 }
 
 pub fn gate(finding: &Finding) -> String {
@@ -87,4 +97,32 @@ pub fn qualifier(verdict: &Verdict) -> String {
     let scope = verdict.scope.as_ref().map(|gates| format!("only {}", gates.join(", ")));
     let parts: Vec<_> = verdict.basis.map(|basis| basis.to_string()).into_iter().chain(scope).collect();
     if parts.is_empty() { String::new() } else { format!(" ({})", parts.join("; ")) }
+}
+
+pub const RUN_FIGURES: [&str; 6] = ["median", "min", "max", "p95", "CPU, median", "memory, max"];
+
+/// A cell's figures under the headings [`RUN_FIGURES`].
+pub fn run_figures(cell: &CellSummary) -> [String; 6] {
+    let [wall, cpu, memory] = ["wall", "cpu", "peak_rss"].map(|metric| cell.metrics.get(metric));
+    let [median, min, max, p95] =
+        wall.map_or([None; 4], |wall| [&wall.median, &wall.min, &wall.max, &wall.p95].map(Some));
+    [median, min, max, p95, cpu.map(|cpu| &cpu.median), memory.map(|memory| &memory.max)]
+        .map(|figure| figure.map_or("-".into(), |figure| figure.display.clone()))
+}
+
+/// Why the verdict is not a pass, the worst first, and then the notes.
+pub fn reasons(verdict: &Verdict) -> Vec<String> {
+    let problems = verdict.problems.iter().map(|problem| format!("{}: {}", problem.code, problem.message));
+    let mut findings: Vec<_> = verdict.findings.iter().collect();
+    findings.sort_by_key(|finding| (finding.advisory, std::cmp::Reverse(finding.result)));
+    let causes = findings
+        .into_iter()
+        .filter_map(|finding| Some(format!("{}, on {}: {}", gate(finding), finding.cell, why(finding)?)));
+    let reservations =
+        verdict.reservations.iter().map(|held| format!("{}. Next: {}.", held.reason, held.advice));
+    problems
+        .chain(causes)
+        .chain(reservations)
+        .chain(verdict.notes.iter().map(|note| format!("Note: {note}.")))
+        .collect()
 }

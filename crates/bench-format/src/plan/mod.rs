@@ -297,6 +297,16 @@ impl Plan {
         self.spec.corpus[corpus].retain && !self.cells_run().any(rebuilds)
     }
 
+    /// Whether the bundle holds this codec cell's store.
+    pub fn retains(&self, cell: usize) -> bool {
+        self.corpus_of(cell).is_some_and(|(_, corpus)| corpus.retain)
+    }
+
+    /// Whether `run.json` names the store's files. A user's codec could put private text in a name.
+    pub fn lists_store(&self, cell: usize) -> bool {
+        self.retains(cell) || self.subject_of(cell).builtin.is_some()
+    }
+
     /// Whether a `convergence` gate reads this `encode` cell.
     pub fn counts_templates(&self, cell: usize) -> bool {
         let kinds = self.cells[cell].checks.iter().map(|&check| &self.gate_of(&self.checks[check]).kind);

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::str::FromStr;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de};
@@ -57,16 +58,23 @@ impl fmt::Display for Metric {
     }
 }
 
-impl<'de> Deserialize<'de> for Metric {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let name = String::deserialize(deserializer)?;
+impl FromStr for Metric {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
         if let Some(reported) = name.strip_prefix(REPORTED).filter(|name| !name.is_empty()) {
             return Ok(Self::Reported(reported.into()));
         }
         NAMED.into_iter().find(|named| named.0 == name).map(|named| named.1).ok_or_else(|| {
             let known = NAMED.map(|named| named.0).into_iter().chain(["reported.NAME"]);
-            de::Error::custom(format_args!("unknown metric `{name}`; {}", suggestion(&name, known)))
+            format!("unknown metric `{name}`; {}", suggestion(name, known))
         })
+    }
+}
+
+impl<'de> Deserialize<'de> for Metric {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
     }
 }
 

@@ -8,6 +8,6 @@ pub mod run;
 use std::io::{self, Write};
 
 /// A closed pipe is the reader's choice, and no error.
-fn print(text: &str) {
+pub fn print(text: &str) {
     io::stdout().write_all(text.as_bytes()).ok();
 }

@@ -56,13 +56,13 @@ impl<'a> Measurer<'a> {
                 return Ok(());
             }
         };
-        if self.retains(cell) {
+        if plan.retains(cell) {
             let kept = self.bundle.path.join(layout::store(cell));
             files::copy(&files, &folder, &kept).doing("write", &kept)?;
         }
         let record = StoreRecord {
             cell: plan.cells[cell].key.clone(),
-            files: self.retains(cell).then(|| files.clone()),
+            files: plan.lists_store(cell).then(|| files.clone()),
             stored_bytes: total_bytes(&files),
             log,
             mismatch: None,
@@ -81,7 +81,7 @@ impl<'a> Measurer<'a> {
         let Some(files) = self.convert(cell, &copy, &decoded, Some(&work), seen)? else { return Ok(()) };
 
         let is_logstore = self.launcher.plan().subject_of(cell).builtin.is_some();
-        let (counts, retains) = (self.counts_file(), self.retains(cell));
+        let (counts, retains) = (self.counts_file(), self.launcher.plan().retains(cell));
         let store = self.stores.get_mut(&(cell - 1)).expect("`decode` runs after `encode`");
         if is_logstore {
             let json = fs::read(&counts).doing("read", &counts)?;
@@ -96,10 +96,6 @@ impl<'a> Measurer<'a> {
             store.record.mismatch = Some(mismatch);
         }
         Ok(())
-    }
-
-    fn retains(&self, cell: usize) -> bool {
-        self.launcher.plan().corpus_of(cell).is_some_and(|(_, corpus)| corpus.retain)
     }
 
     /// Runs the cell from one folder into another, and lists what it wrote if it succeeded.
@@ -175,6 +171,7 @@ fn add(total: &mut Observation, next: Observation) {
     }
     total.wall_ns += next.wall_ns;
     total.cpu_ns += next.cpu_ns;
+    total.user_ns += next.user_ns;
     total.stdout_bytes += next.stdout_bytes;
     total.stderr_bytes += next.stderr_bytes;
     total.read_bytes = total.read_bytes.zip(next.read_bytes).map(|(sum, more)| sum + more);

@@ -180,7 +180,8 @@ fn fill(sample: &mut Sample, seen: Seen, epoch_ns: u64) -> String {
     sample.incident = observation.incident;
     if let Some((bytes, method)) = observation.peak_rss {
         (sample.peak_rss_bytes, sample.peak_rss_method) = (Some(bytes), Some(method));
-        (sample.wall_ns, sample.cpu_ns) = (Some(observation.wall_ns), Some(observation.cpu_ns));
+        sample.wall_ns = Some(observation.wall_ns);
+        (sample.cpu_ns, sample.user_ns) = (Some(observation.cpu_ns), Some(observation.user_ns));
         (sample.exit_code, sample.signal) = (observation.exit_code, observation.signal);
         (sample.stdout_bytes, sample.stdout_sha256) =
             (Some(observation.stdout_bytes), observation.stdout_sha256);

@@ -58,6 +58,7 @@ pub struct Observation {
     pub start_ns: u64,
     pub wall_ns: u64,
     pub cpu_ns: u64,
+    pub user_ns: u64,
     pub peak_rss: Option<(u64, RssMethod)>,
     pub read_bytes: Option<u64>,
     pub exit_code: Option<i32>,

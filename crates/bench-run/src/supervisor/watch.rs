@@ -33,6 +33,7 @@ pub(super) struct Watch<'a> {
 struct Totals {
     status: Option<ExitStatus>,
     cpu_ns: u64,
+    user_ns: u64,
     largest_rss: u64,
 }
 
@@ -91,6 +92,7 @@ impl Watch<'_> {
             start_ns: self.start_ns,
             wall_ns: now - self.start_ns,
             cpu_ns: totals.cpu_ns,
+            user_ns: totals.user_ns,
             peak_rss: Some(peak_rss),
             exit_code: totals.status.and_then(|status| status.code()),
             signal: totals.status.and_then(|status| status.signal()),
@@ -104,6 +106,7 @@ impl Totals {
     fn add(&mut self, child: Pid, reaped: Reaped, usage: &rusage) {
         let nanoseconds = |time: timeval| time.tv_sec as u64 * 1_000_000_000 + time.tv_usec as u64 * 1_000;
         self.cpu_ns += nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
+        self.user_ns += nanoseconds(usage.ru_utime);
         self.largest_rss = self.largest_rss.max(usage.ru_maxrss as u64 * 1024);
         if reaped.pid == child {
             self.status = Some(reaped.status);

@@ -11,6 +11,7 @@ mod forged_stores;
 mod logs;
 mod processes;
 mod protocol;
+mod reports;
 mod signatures;
 mod specs;
 mod statistics;

@@ -55,7 +55,7 @@ pub(crate) fn check(
             continue;
         };
         recounts.stores.insert(cell, place);
-        if record.files.is_some() {
+        if plan.retains(cell) {
             let folder = layout::store(cell);
             expected.extend(sealed.listing_of(&folder).iter().map(|file| format!("{folder}/{}", file.name)));
             if store::check(bundle, cell, record, &mut problems) {

@@ -85,7 +85,7 @@ impl<'a> Case<'a, '_> {
     }
 
     fn store(&self) -> Option<&'a StoreRecord> {
-        self.evidence.recounts.stores.get(&self.check.cell).map(|&place| &self.evidence.run.stores[place])
+        self.evidence.store(self.check.cell)
     }
 
     fn corpus(&self) -> Option<&'a CorpusRecord> {

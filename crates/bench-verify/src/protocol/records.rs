@@ -112,7 +112,7 @@ fn stores(plan: &Plan, run: &Run, runs: &Runs, problems: &mut Problems) {
         );
     }
     for (cell, store) in cells.into_iter().zip(&run.stores) {
-        let Some((name, corpus)) = plan.corpus_of(cell) else { continue };
+        let Some((name, _)) = plan.corpus_of(cell) else { continue };
         let (record, decodes) = (&run.corpora[name], &runs.cells[cell + 1]);
         let key = &store.cell;
         let sampled = runs.cells[cell].first_output.and_then(|output| output.stored_bytes).unwrap_or(0);
@@ -127,7 +127,7 @@ fn stores(plan: &Plan, run: &Run, runs: &Runs, problems: &mut Problems) {
             store.log.is_some() || plan.subject_of(cell).builtin.is_none() || decodes.first_output.is_none();
         let consistent = (store.mismatch.is_none() || decoded_wrongly)
             && has_counts
-            && store.files.is_some() == corpus.retain;
+            && store.files.is_some() == plan.lists_store(cell);
         problems.require(consistent, Code::RecordMismatch, || {
             format!("{RUN}: the record of {key} does not fit its samples and its spec")
         });

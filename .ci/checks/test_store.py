@@ -1,0 +1,57 @@
+"""A store is plain Parquet: pyarrow rebuilds the logs, and DuckDB lists the templates."""
+
+import json
+import random
+import re
+import sys
+import uuid
+
+import duckdb
+import pytest
+from conftest import ROOT, RUNNER, run
+
+SHARED = ROOT.parent / "shared/corpora"
+
+
+def assert_rebuilds(logs, tmp_path):
+    run(RUNNER, "logstore", "encode", logs, tmp_path / "store")
+    run(sys.executable, ROOT / "docs/rebuild_store.py", tmp_path / "store", tmp_path / "rebuilt")
+    run("diff", "--recursive", "--brief", logs, tmp_path / "rebuilt")
+
+
+@pytest.mark.parametrize(
+    "corpus", [ROOT / "testdata/broker", *map(SHARED.joinpath, ["cassandra", "otel-demo", "bgl-2k"])]
+)
+def test_the_script_rebuilds_a_real_corpus(corpus, tmp_path):
+    if not corpus.exists():
+        pytest.skip("../shared is absent")
+    (tmp_path / "logs").mkdir()
+    run("zstd", "-qdr", corpus, "--output-dir-flat", tmp_path / "logs")
+    assert_rebuilds(tmp_path / "logs", tmp_path)
+
+
+def test_the_script_rebuilds_awkward_bytes(tmp_path):
+    chance = random.Random(1)
+    lines = [
+        f"<{chance.randrange(-9, 9)}> 0x{chance.getrandbits(24):06X} {chance.random()} {uuid.UUID(int=n % 7)} {n:030}"
+        for n in range(500)
+    ]
+    (tmp_path / "logs/sub").mkdir(parents=True)
+    (tmp_path / "logs/empty").write_bytes(b"")
+    (tmp_path / "logs/sub/odd").write_bytes("\r\n".join(lines).encode() + b"\n\n\xff\0" + b"long " * 20_000)
+    assert_rebuilds(tmp_path / "logs", tmp_path)
+
+
+@pytest.mark.parametrize("path", ["", ROOT / "target/old-duckdb"], ids=["new", "old"])
+def test_the_query_in_the_docs_lists_templates_by_count(path, tmp_path):
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "logs/a").write_text("down 1\nup 2\nup 3\nup 4\n")
+    run(RUNNER, "logstore", "encode", tmp_path / "logs", tmp_path / "STORE")
+    query = re.search(r"```sql\n(.*?)```", (ROOT / "docs/logstore.md").read_text(), re.DOTALL)[1]
+    script = "import duckdb, json, sys; print(json.dumps([duckdb.__version__, "
+    script += "[(n, t.decode()) for n, t in duckdb.sql(sys.argv[1]).fetchall()]]))"
+    version, rows = json.loads(run(sys.executable, "-c", script, query, cwd=tmp_path, env={"PYTHONPATH": str(path)}))
+    assert rows == [[3, "up <#>\n"], [1, "down <#>\n"]]
+    assert (version == duckdb.__version__) == (path == "")
+    for table in (tmp_path / "STORE").iterdir():
+        duckdb.read_parquet(str(table)).fetchall()

@@ -1,0 +1,77 @@
+//! The JSON of `hyperfine --export-json`, in seconds. It has no way to show a failed cell, whose
+//! times would pass for a result, so such a cell is named on stderr instead.
+
+use std::collections::BTreeMap;
+
+use bench_format::cell::SUBJECT;
+use bench_format::text::printable;
+use serde::Serialize;
+
+use super::Sound;
+use crate::error::Error;
+use crate::output;
+
+#[derive(Serialize)]
+pub struct Export {
+    results: Vec<Benchmark>,
+}
+
+#[derive(Clone, Default, Serialize)]
+struct Benchmark {
+    command: String,
+    mean: f64,
+    stddev: Option<f64>,
+    median: f64,
+    user: f64,
+    system: f64,
+    min: f64,
+    max: f64,
+    times: Vec<f64>,
+    memory_usage_byte: Vec<Option<u64>>,
+    exit_codes: Vec<Option<i32>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    parameters: BTreeMap<String, String>,
+}
+
+pub fn render(Sound { evidence, admitted, .. }: Sound) -> Result<Export, Error> {
+    // NaN is written as `null`.
+    let seconds =
+        |nanoseconds: Option<u64>| nanoseconds.map_or(f64::NAN, |nanoseconds| nanoseconds as f64 / 1e9);
+    let mut runs = vec![Benchmark::default(); admitted.cells().len()];
+    let read = admitted.each_sample(|cell, sample| {
+        let runs = &mut runs[cell];
+        if !sample.warmup {
+            runs.times.push(seconds(sample.wall_ns));
+            runs.user += seconds(sample.user_ns);
+            runs.system += seconds(sample.cpu_ns) - seconds(sample.user_ns);
+            runs.memory_usage_byte.push(sample.peak_rss_bytes);
+            runs.exit_codes.push(sample.exit_code);
+        }
+    });
+    read.map_err(|_| Error::Changed)?;
+
+    let results = admitted.plan().cells_run().zip(&evidence.cells).filter_map(|(cell, summary)| {
+        let Some(wall) = summary.metrics.get("wall") else {
+            output::say(&printable(&format!("{} has no figures, and is left out", summary.cell)));
+            return None;
+        };
+        let runs = std::mem::take(&mut runs[cell]);
+        let [mean, median, min, max] =
+            [&wall.mean, &wall.median, &wall.min, &wall.max].map(|figure| figure.approximately() / 1e9);
+        let count = runs.times.len() as f64;
+        let squares: f64 = runs.times.iter().map(|time| (time - mean).powi(2)).sum();
+        Some(Benchmark {
+            command: summary.cell.to_string(),
+            mean,
+            stddev: (count > 1.0).then(|| (squares / (count - 1.0)).sqrt()),
+            median,
+            user: runs.user / count,
+            system: runs.system / count,
+            min,
+            max,
+            parameters: summary.cell.without(SUBJECT).0,
+            ..runs
+        })
+    });
+    Ok(Export { results: results.collect() })
+}

@@ -1,0 +1,96 @@
+//! GitHub-flavoured Markdown, for a pull request or a job summary.
+
+use bench_format::text::{grouped, printable};
+use bench_format::verdict::{Conclusion, Evidence, Verdict};
+
+use super::words;
+
+pub fn render(verdict: &Verdict) -> String {
+    let name = verdict.evidence.as_ref().map_or(&verdict.bundle, |evidence| &evidence.spec_name);
+    let mut parts = vec![format!(
+        "### {}{}: {}\n",
+        marked(verdict.verdict),
+        escape(&words::qualifier(verdict)),
+        escape(name)
+    )];
+
+    parts.push(list(words::reasons(verdict).into_iter()));
+    let Some(evidence) = &verdict.evidence else { return parts.join("\n") };
+    let findings = verdict.findings.iter().map(|finding| {
+        let cells = [
+            words::gate(finding),
+            words::cells(finding),
+            words::figure(finding).into(),
+            words::threshold(finding),
+            finding.basis.to_string(),
+            words::counts(finding),
+        ];
+        format!("| {} {}", marked(finding.result.into()), row(cells))
+    });
+    parts.push(
+        header(&["result", "gate", "cell", "figure", "threshold", "basis", "from"])
+            + &findings.collect::<String>(),
+    );
+    let facts =
+        words::facts(&verdict.bundle, evidence).into_iter().map(|(label, value)| format!("{label}: {value}"));
+    parts.push(format!(
+        "<details><summary>Runs and evidence</summary>\n\n{}\n{}\n</details>\n",
+        cells(evidence),
+        list(facts)
+    ));
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n")
+}
+
+fn cells(evidence: &Evidence) -> String {
+    let rows = evidence.cells.iter().map(|cell| {
+        row([cell.cell.to_string(), cell.status.to_string(), grouped(cell.samples)]
+            .into_iter()
+            .chain(words::run_figures(cell)))
+    });
+    header(&[&["cell", "status", "samples"], &words::RUN_FIGURES[..]].concat()) + &rows.collect::<String>()
+}
+
+pub fn marked(conclusion: Conclusion) -> String {
+    let mark = match conclusion {
+        Conclusion::Pass => "✅",
+        Conclusion::Abstain => "⚠️",
+        Conclusion::Fail => "❌",
+        Conclusion::Rejected => "⛔",
+    };
+    format!("{mark} {conclusion}")
+}
+
+pub fn header(names: &[&str]) -> String {
+    format!("{}|{}\n", row(names), "---|".repeat(names.len()))
+}
+
+pub fn row(cells: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    cells.into_iter().map(|cell| format!("| {} ", escape(cell.as_ref()))).collect::<String>() + "|\n"
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    // At the start of an item, `- x` and `1. x` would open a list of their own.
+    let item = |text: String| {
+        format!("- {}{}\n", if text.starts_with(char::is_alphabetic) { "" } else { "&#8203;" }, escape(&text))
+    };
+    items.map(item).collect()
+}
+
+/// Text that stays text anywhere after the start of a line.
+pub fn escape(text: &str) -> String {
+    let mut escaped = String::new();
+    for c in printable(text).chars() {
+        match c {
+            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '$' => {
+                escaped.extend(['\\', c])
+            }
+            // GitHub makes mentions and links of these whatever their escapes, unless the text is split.
+            '@' | '#' => escaped += &format!("\\{c}<!---->"),
+            '/' if escaped.ends_with(':') => escaped += "<!---->/",
+            '.' if escaped.ends_with("www") => escaped += "<!---->.",
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}

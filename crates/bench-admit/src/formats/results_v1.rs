@@ -1,0 +1,98 @@
+//! The results file of Ourios's log benchmark, which describes one store on one corpus.
+
+use bench_format::cell::OPERATION;
+use bench_format::digest::total_bytes;
+use bench_format::number::approximately;
+use bench_format::run::ServiceCounts;
+use bench_format::spec::GateKind;
+use bench_format::verdict::{Figure, Finding, Judgement};
+use serde_json::{Value, json};
+
+use super::Sound;
+use crate::error::Error;
+
+/// What that format calls audit bytes.
+const TEMPLATE_HISTORY: &str = "templates.parquet";
+
+pub fn render(Sound { verdict, evidence, admitted }: Sound) -> Result<Value, Error> {
+    let plan = admitted.plan();
+    let is_judged = |id: &String| verdict.scope.as_ref().is_none_or(|scope| scope.contains(id));
+    let checks = plan
+        .checks
+        .iter()
+        .filter(|check| plan.gate_of(check).kind.judges_store() && is_judged(&plan.gate_of(check).id));
+    let checks: Vec<_> = checks.collect();
+    let is_repeated =
+        |kind| checks.iter().filter(|check| plan.gate_of(check).kind.name() == kind).count() > 1;
+    let one_cell =
+        checks.first().map(|check| check.cell).filter(|&cell| checks.iter().all(|check| check.cell == cell));
+    let one_of_each = !["compression", "reconstruction", "convergence"].into_iter().any(is_repeated);
+    let (cell, (name, corpus)) =
+        (one_cell.filter(|_| one_of_each).and_then(|cell| Some((cell, plan.corpus_of(cell)?))))
+            .ok_or("it holds one A1, one C1 and one C2, of one store on one corpus; choose them with --gates")
+            .map_err(Error::format("results-v1"))?;
+
+    let key = plan.cells[cell].key.without(OPERATION);
+    let finding = |kind| verdict.findings.iter().find(|finding| finding.kind == kind && finding.cell == key);
+    let count = |finding: &Finding, name: &str| finding.counts.get(name).copied();
+    let figure = |finding: &Finding| finding.value.as_ref().map(Figure::approximately);
+    let share = |part: Option<u64>, whole: Option<u64>| Some(part? as f64 / whole? as f64);
+    // A gate that passed in a run that cannot is no pass.
+    let passed = |finding: &Finding| finding.result == Judgement::Pass && !admitted.is_only_an_observation();
+
+    let files = &admitted.run().corpora[name].files;
+    let store = admitted.store(cell).filter(|_| admitted.is_sound(cell));
+    let (raw, stored) = (Some(total_bytes(files)), store.map(|store| store.stored_bytes));
+    let audit = store.and_then(|store| store.files.as_ref()).map(|files| {
+        files.iter().filter(|file| file.name == TEMPLATE_HISTORY).map(|file| file.bytes).sum::<u64>()
+    });
+    let lines = store.and_then(|store| store.log.as_ref()).map(|log| log.total(ServiceCounts::records));
+    let level = checks.iter().find_map(|check| match &plan.gate_of(check).kind {
+        GateKind::Compression(keys) => Some(keys.reference_level),
+        _ => None,
+    });
+    let reference = finding("compression").and_then(|a1| count(a1, "reference_bytes"));
+    Ok(json!({
+        "rfc": "RFC 0006",
+        "rfc_version": "v1",
+        "timestamp": evidence.started,
+        "git_sha": evidence.checkout.as_ref().map_or("nogit".into(), |checkout| checkout.commit.chars().take(7).collect::<String>()),
+        "hardware_kind": evidence.host.hardware_kind,
+        "corpus": { "directory": corpus.path.as_ref().unwrap_or(name), "total_lines": lines, "total_files": files.len(), "raw_bytes": raw },
+        "ourios": {
+            "data_parquet_bytes": stored.map(|stored| stored.saturating_sub(audit.unwrap_or(0))),
+            "audit_parquet_bytes": audit,
+            "total_parquet_bytes": stored,
+        },
+        "zstd": level.map(|level| json!({ "level": level, "compressed_bytes": reference })),
+        "a1": finding("compression").map(|a1| json!({
+            "ourios_ratio": share(raw, stored),
+            "zstd_ratio": share(raw, reference),
+            "delta": figure(a1),
+            "target_delta": a1.threshold.as_ref().map(|threshold| approximately(&threshold.value.value)),
+            "pass": passed(a1),
+        })),
+        "c1": finding("reconstruction").map(|c1| json!({
+            "non_lossy_total": count(c1, "templated"),
+            "non_lossy_reconstruct_ok": count(c1, "matched"),
+            "rate": figure(c1),
+            "lossy_flag_ratio": share(count(c1, "verbatim"), count(c1, "records")),
+            "pass": passed(c1),
+        })),
+        "c2": finding("convergence").map(|c2| {
+            let detail = c2.convergence.as_ref();
+            let decided = detail.filter(|_| c2.result != Judgement::Abstain);
+            let curve = detail.iter().flat_map(|detail| &detail.curve).map(|[lines, count]| json!({ "lines": lines, "template_count": count }));
+            json!({
+                "sample_cadence": detail.map(|detail| detail.cadence),
+                "total_lines": lines,
+                "template_count_at_1m_lines": decided.and_then(|detail| Some(detail.nearest_mark?[1])),
+                "template_count_at_end": count(c2, "templates"),
+                "convergence_ratio": decided.and_then(|detail| detail.ratio_near_mark.as_ref()).map(Figure::approximately),
+                "convergence_curve": curve.collect::<Vec<_>>(),
+                "pass": (c2.result != Judgement::Abstain).then(|| passed(c2)),
+                "corpus_at_least_1m": lines >= Some(1_000_000),
+            })
+        }),
+    }))
+}

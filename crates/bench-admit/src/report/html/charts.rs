@@ -1,0 +1,166 @@
+//! Charts as inline SVG. They hold numbers only: names go in the captions, where HTML escapes them.
+
+use std::error::Error;
+use std::ops::Range;
+
+use bench_format::number::{Exact, Rounding, Unit, with_unit};
+use maud::{Markup, PreEscaped, html};
+use plotters::prelude::*;
+
+// `style.css` maps each of these to its colour in the light or the dark theme.
+const INK: RGBColor = RGBColor(1, 1, 1);
+const GRID: RGBColor = RGBColor(2, 2, 2);
+const TRACES: [RGBColor; 2] = [RGBColor(3, 3, 3), RGBColor(4, 4, 4)];
+const ALARM: RGBColor = RGBColor(5, 5, 5);
+
+/// Narrow enough that its text can be read on a phone.
+const WIDTH: u32 = 420;
+const FONT: (&str, u32) = ("sans-serif", 16);
+/// With more points than this, a trace is only a line.
+const MARKED_POINTS: usize = 80;
+
+type Point = (f64, f64);
+type Drawn = Result<(), Box<dyn Error>>;
+
+#[derive(Default)]
+pub(super) struct Trace {
+    pub points: Vec<Point>,
+    /// Where a point stands for many: its x, and their lowest and highest.
+    pub spreads: Vec<(f64, f64, f64)>,
+}
+
+/// The first trace has discs, and the second triangles.
+pub(super) struct Plot<'a> {
+    pub traces: Vec<Trace>,
+    pub crosses: Vec<Point>,
+    /// Dashed lines.
+    pub vertical: Option<f64>,
+    pub horizontal: Vec<Point>,
+    pub marked: bool,
+    pub x_name: &'a str,
+    pub y_unit: Unit,
+}
+
+fn label(value: f64, unit: Unit) -> String {
+    let compact = [(1e9, "G"), (1e6, "M"), (1e4, "k")]
+        .into_iter()
+        .find(|(least, _)| unit == Unit::None && value >= *least);
+    match compact {
+        Some((least, suffix)) => {
+            format!("{}{suffix}", (value / if suffix == "k" { 1e3 } else { least }) as f32)
+        }
+        None if unit == Unit::None => (value as f32).to_string(),
+        None => Exact::from_float(value.max(0.0))
+            .map_or(String::new(), |value| with_unit(&value.round(), unit, Rounding::Nearest)),
+    }
+}
+
+/// From zero, so that a small difference looks small.
+fn span(values: impl Iterator<Item = f64>) -> Range<f64> {
+    let top = values.filter(|value| value.is_finite()).fold(0.0, f64::max);
+    0.0..if top > 0.0 { top * 1.08 } else { 1.0 }
+}
+
+fn svg(
+    height: u32,
+    description: &str,
+    draw: impl FnOnce(DrawingArea<SVGBackend, plotters::coord::Shift>) -> Drawn,
+) -> Markup {
+    let mut text = String::new();
+    let drawn = draw(SVGBackend::with_string(&mut text, (WIDTH, height)).into_drawing_area());
+    html! { .chart role="img" aria-label=(description) { @if drawn.is_ok() { (PreEscaped(text)) } } }
+}
+
+impl Plot<'_> {
+    pub fn draw(&self, description: &str) -> Markup {
+        let points = || {
+            self.traces.iter().flat_map(|trace| &trace.points).chain(&self.crosses).chain(&self.horizontal)
+        };
+        let highs = self.traces.iter().flat_map(|trace| &trace.spreads).map(|spread| spread.2);
+        let (xs, ys) = (
+            span(points().map(|point| point.0).chain(self.vertical)),
+            span(points().map(|point| point.1).chain(highs)),
+        );
+        svg(220, description, |area| {
+            let mut chart = ChartBuilder::on(&area)
+                .margin(8)
+                .x_label_area_size(42)
+                .y_label_area_size(64)
+                .build_cartesian_2d(xs, ys.clone())?;
+            // Rounds, records and runs are whole.
+            let x_label = |x: &f64| if x.fract() == 0.0 { label(*x, Unit::None) } else { String::new() };
+            (chart.configure_mesh().x_labels(6).y_labels(5).max_light_lines(0).disable_x_mesh())
+                .bold_line_style(GRID)
+                .axis_style(INK)
+                .label_style(FONT.into_font().color(&INK))
+                .x_desc(self.x_name)
+                .x_label_formatter(&x_label)
+                .y_label_formatter(&|y| label(*y, self.y_unit))
+                .draw()?;
+            for (index, (trace, colour)) in self.traces.iter().zip(TRACES).enumerate() {
+                chart.draw_series(
+                    trace
+                        .spreads
+                        .iter()
+                        .map(|&(x, low, high)| PathElement::new([(x, low), (x, high)], colour.mix(0.3))),
+                )?;
+                let (line, style) =
+                    (trace.points.iter().copied(), colour.stroke_width(if self.marked { 1 } else { 2 }));
+                let markers = line
+                    .clone()
+                    .step_by(trace.points.len().div_ceil(MARKED_POINTS).pow(2).clamp(1, 16))
+                    .filter(|_| self.marked);
+                chart.draw_series(LineSeries::new(line, style))?;
+                if index == 0 {
+                    chart.draw_series(markers.map(|point| Circle::new(point, 3, colour.filled())))?;
+                } else {
+                    chart.draw_series(markers.map(|point| TriangleMarker::new(point, 5, colour.filled())))?;
+                }
+            }
+            chart
+                .draw_series(self.crosses.iter().map(|&point| Cross::new(point, 6, ALARM.stroke_width(3))))?;
+            for dashed in
+                [self.vertical.map_or(Vec::new(), |x| vec![(x, 0.0), (x, ys.end)]), self.horizontal.clone()]
+            {
+                chart.draw_series(DashedLineSeries::new(dashed, 6, 4, INK.stroke_width(2)))?;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Bars from the top down, on one scale, with an optional dashed line across them.
+pub(super) fn bars(values: &[f64], line: Option<f64>, unit: Unit, description: &str) -> Markup {
+    let rows = values.len() as f64;
+    svg(44 + 26 * values.len() as u32, description, |area| {
+        let xs = span(values.iter().copied().chain(line));
+        let mut chart = ChartBuilder::on(&area)
+            .margin(6)
+            .margin_left(22)
+            .margin_right(22)
+            .x_label_area_size(26)
+            .build_cartesian_2d(xs, 0.0..rows)?;
+        (chart.configure_mesh().x_labels(5).disable_mesh().disable_y_axis())
+            .axis_style(INK)
+            .label_style(FONT.into_font().color(&INK))
+            .x_label_formatter(&|x| label(*x, unit))
+            .draw()?;
+        // The second bar is hollow, so that colour is not all that tells them apart.
+        let styles = [TRACES[0].filled(), TRACES[1].stroke_width(2)];
+        let tops = (0..).map(|row| rows - f64::from(row));
+        chart.draw_series(
+            values
+                .iter()
+                .zip(tops)
+                .zip(styles)
+                .map(|((&value, top), style)| Rectangle::new([(0.0, top - 0.2), (value, top - 0.8)], style)),
+        )?;
+        chart.draw_series(DashedLineSeries::new(
+            line.into_iter().flat_map(|x| [(x, 0.0), (x, rows)]),
+            5,
+            3,
+            INK.stroke_width(2),
+        ))?;
+        Ok(())
+    })
+}

@@ -1,0 +1,197 @@
+//! One page, with no script and no request: the verdict first, and then what it rests on.
+
+mod charts;
+mod figures;
+
+use bench_format::IndexMap;
+use bench_format::sample::Outcome;
+use bench_format::text::{counted, grouped, printable};
+use bench_format::verdict::{Conclusion, Finding, Verdict};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use self::figures::Figures;
+use crate::admission::Judged;
+use crate::formats::{Sound, words};
+
+/// The most that one bundle shows of each; what did not pass comes first. The rest are counted.
+const MOST_CHARTS: usize = 12;
+const MOST_FINDINGS: usize = 60;
+const MOST_ROWS: usize = 300;
+/// Bundles that are shown in full: the latest of each spec and hardware kind.
+const MOST_BUNDLES: usize = 6;
+
+/// `all` is in order of time.
+pub(super) fn render(all: &[Judged], worst: Conclusion) -> String {
+    let sound: Vec<_> = all.iter().filter_map(Judged::sound).collect();
+    let latest: IndexMap<_, _> = sound
+        .iter()
+        .map(|&sound| ((&sound.evidence.spec_name, &sound.evidence.host.hardware_kind), sound))
+        .collect();
+    let mut latest: Vec<_> = latest.into_values().rev().collect();
+    latest.sort_by_key(|sound| std::cmp::Reverse(sound.verdict.verdict));
+    let title = match all {
+        [one] => printable(name_of(&one.verdict)).into(),
+        _ => counted(all.len() as u64, "bundle"),
+    };
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+                link rel="icon" href="data:,";
+                title { (worst) ": " (title) }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body {
+                @if let [one] = all {
+                    h1 { (headline(&one.verdict)) }
+                    (reasons(&one.verdict))
+                    @if let Some(sound) = one.sound() { (bundle(sound)) }
+                } @else {
+                    h1 { (badge(worst)) " is the worst of " (title) }
+                    (overview(all))
+                    @for (kind, trends) in figures::trends(&sound) { (gallery(&format!("Trends on {}", printable(kind)), trends)) }
+                    @for &sound in latest.iter().take(MOST_BUNDLES) {
+                        h1.later { (headline(sound.verdict)) small { ", the latest on " (printable(&sound.evidence.host.hardware_kind)) } }
+                        (reasons(sound.verdict))
+                        (bundle(sound))
+                    }
+                    (left_out(latest.len(), MOST_BUNDLES))
+                }
+            }
+        }
+    };
+    page.into_string()
+}
+
+fn name_of(verdict: &Verdict) -> &str {
+    verdict.evidence.as_ref().map_or(&verdict.bundle, |evidence| &evidence.spec_name)
+}
+
+fn badge(conclusion: Conclusion) -> Markup {
+    let glyph = match conclusion {
+        Conclusion::Pass => "✓",
+        Conclusion::Abstain => "?",
+        Conclusion::Fail | Conclusion::Rejected => "✕",
+    };
+    html! { span class={ "badge " (conclusion) } { (glyph) " " (conclusion) } }
+}
+
+fn headline(verdict: &Verdict) -> Markup {
+    html! { (badge(verdict.verdict)) " " (printable(name_of(verdict))) small { (printable(&words::qualifier(verdict))) } }
+}
+
+fn left_out(all: usize, shown: usize) -> Markup {
+    html! { @if all > shown { p.aside { (grouped((all - shown) as u64)) " more are not shown; " code { "--format json" } " has them all." } } }
+}
+
+fn reasons(verdict: &Verdict) -> Markup {
+    let reasons = words::reasons(verdict);
+    html! {
+        @if !reasons.is_empty() { ul.reasons { @for reason in reasons.iter().take(MOST_FINDINGS) { li { (printable(reason)) } } } }
+        (left_out(reasons.len(), MOST_FINDINGS))
+    }
+}
+
+fn table(headings: &[&str], rows: impl ExactSizeIterator<Item = Markup>) -> Markup {
+    let count = rows.len();
+    html! {
+        .scrolls { table { tr { @for heading in headings { th { (heading) } } } @for row in rows.take(MOST_ROWS) { tr { (row) } } } }
+        (left_out(count, MOST_ROWS))
+    }
+}
+
+fn cells(texts: impl IntoIterator<Item = String>) -> Markup {
+    html! { @for text in texts { td { (printable(&text)) } } }
+}
+
+fn overview(all: &[Judged]) -> Markup {
+    let mut verdicts: Vec<_> = all.iter().rev().map(|judged| &judged.verdict).collect();
+    verdicts.sort_by_key(|verdict| std::cmp::Reverse(verdict.verdict));
+    let row = |verdict: &Verdict| {
+        let facts = verdict.evidence.as_ref().map(|evidence| {
+            [
+                evidence.spec_name.clone(),
+                evidence.host.hardware_kind.clone(),
+                words::commit(evidence.checkout.as_ref()),
+            ]
+        });
+        let reason =
+            words::reasons(verdict).into_iter().next().filter(|_| verdict.verdict != Conclusion::Pass);
+        html! { td { (badge(verdict.verdict)) } td.prose { (printable(&reason.unwrap_or_default())) } (cells(facts.unwrap_or_default().into_iter().chain([verdict.bundle.clone()]))) }
+    };
+    table(&["verdict", "why", "spec", "hardware", "commit", "bundle"], verdicts.into_iter().map(row))
+}
+
+fn gallery(heading: &str, figures: Figures) -> Markup {
+    let count = figures.len();
+    html! {
+        @if count > 0 {
+            h2 { (heading) }
+            .grid { @for draw in figures.into_iter().take(MOST_CHARTS) { (draw()) } }
+            (left_out(count, MOST_CHARTS))
+        }
+    }
+}
+
+fn finding(finding: &Finding) -> Markup {
+    html! {
+        article {
+            h3 { (badge(finding.result.into())) " " (printable(&words::gate(finding))) small { " " (printable(&words::cells(finding))) } }
+            p { span.figure { (words::figure(finding)) } " " (printable(&words::threshold(finding))) ", " (finding.basis) }
+            @if let Some(chart) = figures::against_threshold(finding) { (chart) }
+            p.aside { (words::counts(finding)) @for detail in &finding.details { br; (printable(detail)) } }
+        }
+    }
+}
+
+fn bundle(sound: Sound) -> Markup {
+    let Sound { verdict, evidence, .. } = sound;
+    let mut findings: Vec<_> = verdict.findings.iter().collect();
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.result));
+    let mut runs: Vec<_> = evidence.cells.iter().collect();
+    runs.sort_by_key(|cell| cell.status == Outcome::Ok);
+    let runs = runs.into_iter().map(|cell| {
+        cells(
+            [cell.cell.to_string(), cell.status.to_string(), grouped(cell.samples)]
+                .into_iter()
+                .chain(words::run_figures(cell)),
+        )
+    });
+    let host = &evidence.host;
+    let more_facts = [
+        (
+            "system",
+            [&host.os, &host.kernel, &host.file_system, &host.governor]
+                .into_iter()
+                .flatten()
+                .cloned()
+                .collect::<Vec<_>>()
+                .join(", "),
+        ),
+        ("started", evidence.started.clone()),
+        ("full commit", evidence.checkout.as_ref().map_or("none".into(), |checkout| checkout.commit.clone())),
+        ("seal SHA-256", evidence.seal_sha256.to_string()),
+        ("spec SHA-256", evidence.spec_sha256.to_string()),
+    ];
+    let pins =
+        evidence.corpora.iter().map(|corpus| ("corpus pin", format!("{}: {}", corpus.name, corpus.sha256)));
+    html! {
+        h2 { "Gates" }
+        .grid { @for shown in findings.iter().take(MOST_FINDINGS) { (finding(shown)) } }
+        (left_out(findings.len(), MOST_FINDINGS))
+        (gallery("Samples by round", figures::samples(sound)))
+        (gallery("Sizes", figures::sizes(sound)))
+        (gallery("Convergence", figures::convergence(sound)))
+        h2 { "Runs" }
+        (table(&[&["cell", "status", "samples"], &words::RUN_FIGURES[..]].concat(), runs))
+        h2 { "Evidence" }
+        dl {
+            @for (label, value) in words::facts(&verdict.bundle, evidence).into_iter().chain(more_facts).chain(pins).take(MOST_ROWS) {
+                dt { (label) } dd { (printable(&value)) }
+            }
+        }
+    }
+}

@@ -1,0 +1,25 @@
+# Run the main job, and print its verdict.
+demo: build
+    target/release/bench-admit "$(target/release/bench-run specs/a1-c1-c2.toml)"
+
+build:
+    cargo build --release
+
+test:
+    cargo test --workspace
+
+# All that CI runs.
+ci:
+    bash .ci/run
+
+# Write schemas/ from the types.
+schemas:
+    for name in spec run sample verdict; do cargo run -q -p bench-admit -- schema $name > schemas/$name.schema.json; done
+
+# Measure each target beside its peer; see docs/performance.md for the parts and what they need.
+bench *parts: build
+    python3 crates/bench-run/benches/main.py {{parts}}
+
+# Fuzz `store` or `admission`. Needs cargo-fuzz.
+fuzz target seconds="600":
+    bash crates/bench-verify/fuzz/run {{target}} {{seconds}}
