@@ -12,7 +12,11 @@ from typing import Any
 import pyarrow.parquet as pq
 
 store, folder = Path(sys.argv[1]), Path(sys.argv[2])
-WORD_FORMS = {"text": bytes, "hex": lambda w: w.hex().encode(), "uuid": lambda w: str(uuid.UUID(bytes=w)).encode()}
+WORD_FORMS: dict[str, Any] = {
+    "text": bytes,
+    "hex": lambda w: w.hex().encode(),
+    "uuid": lambda w: str(uuid.UUID(bytes=w)).encode(),
+}
 
 
 def column(table: str, group: int = 0, index: int = 0) -> list[Any]:
@@ -53,14 +57,14 @@ def block(group: int, templates: list[bytes]) -> Iterator[bytes]:
     for v in coded:
         for id, codes in slots[v]:
             codes += reversed(list(islice(numbers, uses[id])))
-    new, keys, next_word = defaultdict(list), defaultdict(set), iter(range(1, len(words) + 1))
+    new, keys, next_word = defaultdict[int, list[int]](list), defaultdict(set), iter(range(1, len(words) + 1))
     for v, (mode, source, key, *form) in coded.items():
         keys[v - int(source)].add(key if key in ("-", "t") else v - int(key))
         zeros = 0 if mode in ("plain", "delta") else sum(codes.count(0) for _, codes in slots[v])
         for code in islice(numbers, zeros):
             stepped = advance(new[v][-1] if new[v] else 0, code) if mode[-1] == "+" else code
             new[v].append((code or next(next_word)) if form[0] in WORD_FORMS else stepped)
-    taken, history, latest, memory = Counter[int](), defaultdict(list), Counter[Any](), {}
+    taken, history, latest, memory = Counter[int](), defaultdict[int, list[int]](list), Counter[Any](), dict[Any, int]()
     for id in rows:
         latest["t"] = id
         for piece in pieces[id]:

@@ -23,6 +23,8 @@ pub const CELL_BYTES: usize = 32 << 20;
 pub const CHECKS: usize = 250_000;
 /// Runs that a spec may call for, warm-ups included.
 pub const RUNS: u64 = 5_000_000;
+/// Runs that the gates may read, each counted once for each gate.
+pub const READINGS: u64 = 50_000_000;
 /// Rounds that a gate with a confidence looks at. Its exact arithmetic grows with their square.
 pub const CONFIDENCE_ROUNDS: u32 = 10_000;
 /// Digits in a number of a spec, and the size of its exponent.

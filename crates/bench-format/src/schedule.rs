@@ -2,7 +2,7 @@
 //! it depends on nothing but the plan, the seed and the samples. It is frozen for each format
 //! version.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
 use crate::digest::{Digest, Hasher};
@@ -51,7 +51,9 @@ pub struct Schedule<'p> {
     keys: Vec<String>,
     /// Cells that share rounds: all of them, or under `sequential` each subject's.
     phases: std::vec::IntoIter<Range<usize>>,
-    /// The cells of this phase that may still run.
+    /// The cells of this phase, until its warm-ups are over.
+    phase: Vec<usize>,
+    /// Those that are still warming up, or still taking samples.
     active: Vec<usize>,
     round: u32,
     warmup: bool,
@@ -81,6 +83,7 @@ impl<'p> Schedule<'p> {
             seed,
             keys: plan.cells.iter().map(|cell| cell.key.json()).collect(),
             phases: phases.into_iter(),
+            phase: Vec::new(),
             active: Vec::new(),
             round: 0,
             warmup: false,
@@ -112,7 +115,8 @@ impl<'p> Schedule<'p> {
         while self.queue.is_empty() {
             if self.active.is_empty() {
                 let phase = self.phases.next()?;
-                self.active = phase.filter(|&cell| self.plan.cells[cell].most_samples > 0).collect();
+                self.phase = phase.filter(|&cell| self.plan.cells[cell].most_samples > 0).collect();
+                self.active.clone_from(&self.phase);
                 (self.round, self.warmup, self.skips_phase) = (0, true, self.any_failed);
             }
             self.start_round();
@@ -155,14 +159,16 @@ impl<'p> Schedule<'p> {
         self.round += 1;
         let (cells, round) = (&self.plan.cells, self.round);
         let mut active = std::mem::take(&mut self.active);
-        active.retain(|&cell| !self.progress[cell].ended && (self.warmup || self.wants_sample(cell)));
-        let mut due: Vec<_> =
-            active.iter().copied().filter(|&cell| !self.warmup || cells[cell].warmups >= round).collect();
+        active.retain(|&cell| {
+            !self.progress[cell].ended
+                && if self.warmup { cells[cell].warmups >= round } else { self.wants_sample(cell) }
+        });
         self.active = active;
-        if due.is_empty() && self.warmup {
-            (self.round, self.warmup) = (0, false);
+        if self.active.is_empty() && self.warmup {
+            (self.active, self.round, self.warmup) = (std::mem::take(&mut self.phase), 0, false);
             return;
         }
+        let mut due = self.active.clone();
         match self.plan.spec.protocol.order {
             Order::Shuffled => due.sort_by_cached_key(|&cell| self.shuffle_key(cell)),
             Order::Alternating if round.is_multiple_of(2) => due.reverse(),
@@ -170,7 +176,7 @@ impl<'p> Schedule<'p> {
         }
         // There is nothing to decode before the first encode, so those two change places.
         if round == 1 {
-            let places: std::collections::HashMap<_, _> = due.iter().copied().zip(0..).collect();
+            let places: HashMap<_, _> = due.iter().copied().zip(0..).collect();
             for (&cell, &place) in
                 places.iter().filter(|(cell, _)| cells[**cell].operation == Some(Operation::Decode))
             {

@@ -68,15 +68,22 @@ pub fn reset(folder: &Path) -> io::Result<()> {
 pub struct Stamp {
     inode: (u64, u64),
     size: u64,
+    written: (i64, i64),
     changed: (i64, i64),
 }
 
 impl Stamp {
+    /// The same, but for what a new hard link or a new mode also moves.
+    pub fn of_content(self) -> Self {
+        Self { changed: (0, 0), ..self }
+    }
+
     pub fn of(path: &Path) -> Option<Self> {
         let file = fs::metadata(path).ok()?;
         Some(Self {
             inode: (file.dev(), file.ino()),
             size: file.size(),
+            written: (file.mtime(), file.mtime_nsec()),
             changed: (file.ctime(), file.ctime_nsec()),
         })
     }

@@ -1,18 +1,26 @@
 //! Ctrl-C, SIGTERM and SIGHUP. Each stops the work in hand, so the first ends the run and a second
 //! ends a `cleanup` that hangs.
 
-use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
+use std::{fs, io};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 static PENDING: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 pub fn catch() -> io::Result<()> {
-    [SIGINT, SIGTERM, SIGHUP]
+    let signals = [SIGINT, SIGTERM].into_iter().chain((!is_under_nohup()).then_some(SIGHUP));
+    signals
         .into_iter()
         .try_for_each(|signal| signal_hook::flag::register(signal, Arc::clone(&PENDING)).map(drop))
+}
+
+fn is_under_nohup() -> bool {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored =
+        status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    ignored.is_some_and(|mask| mask >> (SIGHUP - 1) & 1 == 1)
 }
 
 /// Whether a signal has come that nobody has acted on.

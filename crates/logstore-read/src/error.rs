@@ -40,6 +40,8 @@ pub enum Malformed {
     Phrase,
     #[error("the rows expand to more bytes or values than the files or the limits allow")]
     Expands,
+    #[error("it has more blocks, rows or values than its bytes could need")]
+    Padded,
     #[error("the rows do not follow the bounds of the records")]
     Misaligned,
 }

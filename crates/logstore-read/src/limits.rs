@@ -14,6 +14,8 @@ pub const SLOTS: usize = 1 << 18;
 
 /// Rebuilt bytes in one block: room for a full block that ends in the longest line.
 pub const BLOCK_BYTES: usize = 64 << 20;
+/// Rebuilt bytes in a block, on average, after the first two. Each block takes time however empty.
+pub const LEAST_BLOCK_BYTES: u64 = 128 << 10;
 /// Rows in one block.
 pub const BLOCK_ROWS: usize = 4 << 20;
 /// Values in one block.

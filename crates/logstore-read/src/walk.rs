@@ -23,6 +23,8 @@ pub(crate) struct Walk<'a, V> {
     /// By template id: whether a record has used it.
     born: Vec<bool>,
     counter: Counter,
+    /// Bytes so far, over all files.
+    rebuilt: u64,
     file: usize,
     /// How much of the current file has been rebuilt.
     done: u64,
@@ -49,6 +51,7 @@ impl<'a, V: Visitor> Walk<'a, V> {
             templates: facts.collect(),
             born: vec![false; templates.len()],
             counter: Counter::default(),
+            rebuilt: 0,
             file: 0,
             done: 0,
             format: Format::Text,
@@ -57,6 +60,13 @@ impl<'a, V: Visitor> Walk<'a, V> {
 
     pub fn block(&mut self, index: usize, block: &Block) -> Result<(), ReadError> {
         let malformed = |fault| ReadError::Block { block: index, fault };
+        self.rebuilt += block.text.len() as u64;
+        let entries = [block.rows.len(), block.rules.len(), block.words.len(), block.numbers.len() / 2];
+        if entries.iter().any(|&count| count > block.text.len())
+            || self.rebuilt < (index as u64).saturating_sub(1) * limits::LEAST_BLOCK_BYTES
+        {
+            return Err(malformed(Malformed::Padded));
+        }
         let (mut start, mut row) = (0, 0);
         while start < block.text.len() {
             self.pass_empty_files()?;

@@ -17,14 +17,7 @@ pub fn render(verdict: &Verdict) -> String {
     parts.push(list(words::reasons(verdict).into_iter()));
     let Some(evidence) = &verdict.evidence else { return parts.join("\n") };
     let findings = verdict.findings.iter().map(|finding| {
-        let cells = [
-            words::gate(finding),
-            words::cells(finding),
-            words::figure(finding).into(),
-            words::threshold(finding),
-            finding.basis.to_string(),
-            words::counts(finding),
-        ];
+        let cells = words::columns(finding).into_iter().chain([words::counts(finding)]);
         format!("| {} {}", marked(finding.result.into()), row(cells))
     });
     parts.push(

@@ -20,14 +20,7 @@ pub fn render(verdict: &Verdict) -> String {
         findings.row(None, [&problem.code.to_string(), &problem.message]);
     }
     for finding in &verdict.findings {
-        let cells = [
-            words::gate(finding),
-            words::cells(finding),
-            words::figure(finding).into(),
-            words::threshold(finding),
-            finding.basis.to_string(),
-        ];
-        findings.row(Some(finding.result.into()), cells);
+        findings.row(Some(finding.result.into()), words::columns(finding));
         let counts = Some(words::counts(finding)).filter(|counts| !counts.is_empty());
         counts.iter().chain(&finding.details).for_each(|line| findings.under(line));
         finding.reason.iter().for_each(|reason| findings.under(&format!("why: {reason}")));

@@ -32,7 +32,12 @@ pub fn figure(finding: &Finding) -> &str {
 }
 
 pub fn threshold(finding: &Finding) -> String {
-    finding.threshold.as_ref().map_or("every run ok".into(), ToString::to_string)
+    finding.threshold.as_ref().map_or("no run may fail".into(), ToString::to_string)
+}
+
+/// Gate, cells, figure, threshold and basis.
+pub fn columns(finding: &Finding) -> [String; 5] {
+    [gate(finding), cells(finding), figure(finding).into(), threshold(finding), finding.basis.to_string()]
 }
 
 pub fn counts(finding: &Finding) -> String {

@@ -105,6 +105,16 @@ impl Plan {
                 format!("a spec may call for at most {} runs", grouped(limits::RUNS)),
             ));
         }
+        let readings = plan
+            .cells
+            .iter()
+            .map(|cell| (u64::from(cell.warmups) + u64::from(cell.most_samples)) * cell.checks.len() as u64);
+        if readings.sum::<u64>() > limits::READINGS {
+            return Err(Fault::at(
+                &["protocol"],
+                format!("the gates may read at most {} runs in all", grouped(limits::READINGS)),
+            ));
+        }
         if plan.spec.gates.iter().all(|gate| gate.advisory) {
             warnings.push("no gate counts towards the verdict, so it can never be a pass".into());
         }

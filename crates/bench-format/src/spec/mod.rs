@@ -134,7 +134,7 @@ impl JsonSchema for Samples {
     }
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Corpus {
     /// A file, or a folder read recursively; relative to the spec.

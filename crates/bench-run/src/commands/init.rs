@@ -53,14 +53,7 @@ at_most = 1.05         # at most 5% slower; 0.5 would be twice as fast
 
 /// A spec that puts the built-in log store through A1, C1 and C2 on the logs at `path`.
 pub fn logs(path: &str, progress: &Progress) -> Result<(), Error> {
-    let corpus = Corpus {
-        path: None,
-        generate: None,
-        sha256: None,
-        unpack: Some(true),
-        include: Vec::new(),
-        retain: true,
-    };
+    let corpus = Corpus { unpack: Some(true), ..Corpus::default() };
     let record = corpus::digest(Path::new(path), &corpus, Needs::Records, None, progress);
     let (pin, path) = (record.map_err(|error| corpus::refusal("logs", error))?.pin(), Value::from(path));
     super::print(&format!(

@@ -4,6 +4,7 @@
 mod read;
 mod sources;
 
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -106,11 +107,11 @@ impl Staged {
         let files = &self.record.files;
         let intact = |(file, stamp): (&ListedFile, &Option<Stamp>)| {
             let path = self.folder.join(&file.name);
-            // A new hard link moves the stamp too; then the content decides.
-            Stamp::of(&path) == *stamp
-                || std::fs::File::open(path)
-                    .and_then(Digest::of_reader)
-                    .is_ok_and(|(digest, _)| digest == file.sha256)
+            let has_digest = || {
+                File::open(&path).and_then(Digest::of_reader).is_ok_and(|(digest, _)| digest == file.sha256)
+            };
+            let now = Stamp::of(&path);
+            now == *stamp || (now.map(Stamp::of_content) == stamp.map(Stamp::of_content) && has_digest())
         };
         !files.iter().zip(&self.stamps).all(intact)
             || (self.record.folder

@@ -56,10 +56,6 @@ impl<'a> Measurer<'a> {
                 return Ok(());
             }
         };
-        if plan.retains(cell) {
-            let kept = self.bundle.path.join(layout::store(cell));
-            files::copy(&files, &folder, &kept).doing("write", &kept)?;
-        }
         let record = StoreRecord {
             cell: plan.cells[cell].key.clone(),
             files: plan.lists_store(cell).then(|| files.clone()),
@@ -67,7 +63,17 @@ impl<'a> Measurer<'a> {
             log,
             mismatch: None,
         };
-        self.stores.insert(cell, Store { record, folder, files });
+        self.new_store = Some(Store { record, folder, files });
+        Ok(())
+    }
+
+    pub(super) fn keep_store_if(&mut self, cell: usize, is_ok: bool) -> Result<(), Error> {
+        let Some(store) = self.new_store.take().filter(|_| is_ok) else { return Ok(()) };
+        if self.launcher.plan().retains(cell) {
+            let kept = self.bundle.path.join(layout::store(cell));
+            files::copy(&store.files, &store.folder, &kept).doing("write", &kept)?;
+        }
+        self.stores.insert(cell, store);
         Ok(())
     }
 
@@ -77,7 +83,11 @@ impl<'a> Measurer<'a> {
         let (copy, decoded, work) =
             (self.fresh("store-copy")?, self.fresh("decoded")?, self.fresh("decode-work")?);
         let store = &self.stores[&(cell - 1)];
-        files::copy(&store.files, &store.folder, &copy).doing("copy the store to", &copy)?;
+        let copied = files::copy(&store.files, &store.folder, &copy).and_then(|()| files::listing(&copy));
+        if copied.doing("copy the store to", &copy)? != store.files {
+            seen.fault(Incident::NotStarted, "the store has changed since it was counted");
+            return Ok(());
+        }
         let Some(files) = self.convert(cell, &copy, &decoded, Some(&work), seen)? else { return Ok(()) };
 
         let is_logstore = self.launcher.plan().subject_of(cell).builtin.is_some();

@@ -118,3 +118,44 @@ impl Visitor for TemplateOf {
         }
     }
 }
+
+/// The built-in store cannot be made to fail from outside, so its wrong byte is planted here.
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use bench_format::spec::Corpus;
+
+    use super::*;
+    use crate::corpus::Needs;
+    use crate::files;
+    use crate::progress::Progress;
+
+    #[test]
+    fn a_wrong_byte_names_its_record_and_template() {
+        let scratch = tempfile::tempdir().unwrap();
+        let [logs, store, decoded] = ["logs", "store", "decoded"].map(|name| scratch.path().join(name));
+        [&logs, &store, &decoded].iter().for_each(|folder| fs::create_dir(folder).unwrap());
+        fs::write(logs.join("a.log"), "up 1\ndown 2\n\ndown 3\r\nup 4\n").unwrap();
+        fs::write(decoded.join("a.log"), "up 1\ndown 2\n\ndown 8\r\nup 4\n").unwrap();
+        logstore::write(
+            &[logstore::InputFile { name: "a.log".into(), path: decoded.join("a.log") }],
+            &store,
+            1,
+        )
+        .unwrap();
+        let corpus = Staged::new(
+            &logs,
+            &Corpus::default(),
+            Needs::Records,
+            scratch.path().join("copy"),
+            &Progress::start(),
+        )
+        .unwrap();
+
+        let mismatch =
+            find(&corpus, &decoded, &files::listing(&decoded).unwrap(), Some(&store)).unwrap().unwrap();
+        let expected = r#"record 3 of a.log did not come back (template 1, version 2): expected "down 3\r\n", got "down 8\r\n""#;
+        assert_eq!((mismatch.to_string().as_str(), mismatch.lost), (expected, 1));
+    }
+}

@@ -37,6 +37,8 @@ pub struct Measurer<'a> {
     jobs: Vec<Option<Job>>,
     /// By `encode` cell.
     stores: BTreeMap<usize, Store>,
+    /// The store of a first `encode`, until its outcome is known.
+    new_store: Option<Store>,
 }
 
 /// What was seen of one run, which for a codec may be many processes.
@@ -70,6 +72,7 @@ impl<'a> Measurer<'a> {
             supervisor: Supervisor::start()?,
             jobs,
             stores: BTreeMap::new(),
+            new_store: None,
         })
     }
 
@@ -103,6 +106,7 @@ impl<'a> Measurer<'a> {
                 let failure =
                     sample.failure(&cell.expect, cell.decodes().map(|corpus| corpus_listings[corpus]));
                 sample.outcome = failure.as_ref().map_or(Outcome::Ok, |(outcome, _)| *outcome);
+                self.keep_store_if(turn.cell, sample.outcome == Outcome::Ok)?;
                 self.log(turn, &stderr, failure.map(|(_, cause)| cause))?;
             }
             self.bundle.journal(&sample)?;
@@ -121,7 +125,6 @@ impl<'a> Measurer<'a> {
             let log = format!("subject-{}-prepare", plan.cells[cell].subject);
             match hooks.run("`prepare`", &log, self.launcher.hook(cell, prepare)) {
                 Err(error @ Error::Hook { .. }) => {
-                    seen.observation.start_ns = now_ns();
                     seen.fault(Incident::PrepareFailed, error);
                     return Ok(seen);
                 }
@@ -176,9 +179,9 @@ impl<'a> Measurer<'a> {
 /// Returns the end of stderr, which stays out of the bundle.
 fn fill(sample: &mut Sample, seen: Seen, epoch_ns: u64) -> String {
     let observation = seen.observation;
-    sample.start_ns = observation.start_ns - epoch_ns;
     sample.incident = observation.incident;
     if let Some((bytes, method)) = observation.peak_rss {
+        sample.start_ns = observation.start_ns - epoch_ns;
         (sample.peak_rss_bytes, sample.peak_rss_method) = (Some(bytes), Some(method));
         sample.wall_ns = Some(observation.wall_ns);
         (sample.cpu_ns, sample.user_ns) = (Some(observation.cpu_ns), Some(observation.user_ns));

@@ -110,7 +110,6 @@ impl Helper {
     fn run(&mut self, job: &Job, control: BorrowedFd) -> io::Result<Observation> {
         env::set_current_dir(&job.folder)?;
         let not_started = |what: &str, error: io::Error| Observation {
-            start_ns: now_ns(),
             incident: Some(Incident::NotStarted),
             stderr_tail: format!("{what}: {error}"),
             ..Observation::default()

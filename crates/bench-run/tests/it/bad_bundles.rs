@@ -127,6 +127,7 @@ fn a_store_that_expands_past_its_corpus_is_refused() {
         })
     };
     refused(&sandbox, &with_tables(vec![b'x'; 1 << 20], 100_000, Vec::new()), &["expand to more bytes"]);
+    refused(&sandbox, &with_tables(Vec::new(), 100_000, Vec::new()), &["than its bytes could need"]);
     refused(
         &sandbox,
         &with_tables(Vec::new(), 5_000_000, Vec::new()),

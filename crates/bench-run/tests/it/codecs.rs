@@ -66,6 +66,7 @@ fn a_decoder_gets_nothing_that_was_not_counted() {
         "encode = 'cp {input} {work}/kept; echo > {output}'\ndecode = 'cat {work}/kept'",
         "encode = ['ln', '-s', '{input}', '{output}']\ndecode = ['cat']",
         "encode = ['true', '{output}']\ndecode = ['cat']",
+        "encode = ['true']\ndecode = ['cat']\nprepare = 'cp -r logs/. {work}/../store-0'",
     ];
     for cheat in cheats {
         let sandbox = codec(cheat, true);
@@ -86,6 +87,12 @@ fn a_decoder_gets_nothing_that_was_not_counted() {
         finding(&sidecar.admit(&sidecar.bundle(), &["--format", "json"]).json(), "compression")["counts"]
             .clone();
     assert_eq!(number(&counts["stored_bytes"]), number(&counts["raw_bytes"]) + 2);
+}
+
+#[test]
+fn an_encode_that_misses_an_expectation_fails_and_is_not_rejected() {
+    let sandbox = codec("encode = 'echo chatter >&2; cat'\ndecode = ['cat']\nexpect.stderr_bytes = 0", true);
+    assert_has(&sandbox.verdict(&sandbox.bundle(), "fail")["findings"], "stderr_bytes is 16");
 }
 
 #[test]

@@ -165,4 +165,14 @@ fn a_subject_cannot_harm_the_corpus_or_change_it_unseen() {
     sandbox.write("data", "precious");
     sandbox.rejects(&sandbox.bundle(), "corpus-changed", &["corpus `c`"]);
     assert_eq!(sandbox.read("data"), "precious");
+    sandbox.write("spec.toml", sandbox.read("spec.toml") + "cleanup = 'cat data > {corpus}'\n");
+    sandbox.rejects(&sandbox.bundle(), "corpus-changed", &["corpus `c`"]);
+    sandbox.write(
+        "spec.toml",
+        sandbox
+            .read("spec.toml")
+            .replace(": > {corpus}", "ln -f {corpus} {work}/link")
+            .replace("cat data > {corpus}", "true"),
+    );
+    sandbox.verdict(&sandbox.bundle(), "abstain");
 }

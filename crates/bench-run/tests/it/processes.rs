@@ -128,6 +128,13 @@ fn an_interrupt_cleans_up_and_seals_a_bundle_that_cannot_pass() {
 }
 
 #[test]
+fn a_hang_up_interrupts_the_run_unless_it_is_under_nohup() {
+    let sandbox = once("[subject.a]\nshell = 'kill -HUP $(cut -d \" \" -f 4 /proc/$PPID/stat)'");
+    finish(sandbox.command("env").args(["--default-signal=HUP", RUNNER, "spec.toml"])).exits(130);
+    finish(sandbox.command("nohup").args([RUNNER, "spec.toml"])).exits(0);
+}
+
+#[test]
 fn after_sigkill_no_child_lives_and_the_bundle_is_rejected() {
     let (sandbox, mut runner) = start_stuck_run();
     runner.kill().unwrap();

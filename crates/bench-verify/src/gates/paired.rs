@@ -56,6 +56,9 @@ pub(super) fn judge(mut case: Case, keys: &Ratio, test: &SignTest) {
             format!("{met}, but the totals miss the threshold by more than a factor of 1.5"),
             format!("look for the few runs that are far {}", if threshold.bound == Bound::AtMost { "higher" } else { "lower" }),
         ),
+        None if test.deciding_majority().is_none() => {
+            case.abstain(format!("too few rounds to decide: {met}"), "allow more time, with `max_time`, and let the run finish");
+        }
         None => case.abstain(
             format!("undecided: {met}"),
             "the figure is near the threshold, for this noise; allow more samples or time, or use a quieter machine",

@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::ops::Range;
 
-use bench_format::number::{Exact, Rounding, Unit, with_unit};
+use bench_format::number::Unit;
 use maud::{Markup, PreEscaped, html};
 use plotters::prelude::*;
 
@@ -41,18 +41,19 @@ pub(super) struct Plot<'a> {
     pub y_unit: Unit,
 }
 
+/// Ticks fall on round decimals, so sizes get decimal units here.
 fn label(value: f64, unit: Unit) -> String {
-    let compact = [(1e9, "G"), (1e6, "M"), (1e4, "k")]
-        .into_iter()
-        .find(|(least, _)| unit == Unit::None && value >= *least);
-    match compact {
-        Some((least, suffix)) => {
-            format!("{}{suffix}", (value / if suffix == "k" { 1e3 } else { least }) as f32)
-        }
-        None if unit == Unit::None => (value as f32).to_string(),
-        None => Exact::from_float(value.max(0.0))
-            .map_or(String::new(), |value| with_unit(&value.round(), unit, Rounding::Nearest)),
-    }
+    let names = match unit {
+        Unit::None => ["", "k", "M", "G"],
+        Unit::Nanoseconds => [" ns", " µs", " ms", " s"],
+        Unit::Bytes => [" B", " kB", " MB", " GB"],
+    };
+    let power = (0..4).rfind(|&power| value >= 1000_f64.powi(power)).unwrap_or(0);
+    format!(
+        "{}{}",
+        (value / 1000_f64.powi(power)) as f32,
+        if value == 0.0 { "" } else { names[power as usize] }
+    )
 }
 
 /// From zero, so that a small difference looks small.

@@ -212,7 +212,13 @@ pub(super) fn trends<'a>(bundles: &[Sound<'a>]) -> IndexMap<&'a str, Figures<'a>
             chart.horizontal.extend([(x - 0.5, threshold), (x + 0.5, threshold)]);
         }
         chart.traces.push(trace);
-        let [from, to] = [first, last].map(|(sound, _)| words::commit(sound.evidence.checkout.as_ref()));
+        let [from, to] = [first, last].map(|(Sound { evidence, .. }, _)| {
+            format!(
+                "{} ({})",
+                evidence.started.chars().take(10).collect::<String>(),
+                words::commit(evidence.checkout.as_ref())
+            )
+        });
         let caption = html! {
             b { (printable(&format!("{}, {}", last.0.evidence.spec_name, words::name(last.1)))) } br;
             (printable(&format!("From {from} to {to}. "))) "The dashed line is the threshold; " span.alarm { "✕" } " did not pass."

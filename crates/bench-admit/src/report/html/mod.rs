@@ -120,9 +120,13 @@ fn overview(all: &[Judged]) -> Markup {
         });
         let reason =
             words::reasons(verdict).into_iter().next().filter(|_| verdict.verdict != Conclusion::Pass);
-        html! { td { (badge(verdict.verdict)) } td.prose { (printable(&reason.unwrap_or_default())) } (cells(facts.unwrap_or_default().into_iter().chain([verdict.bundle.clone()]))) }
+        html! {
+            td { (badge(verdict.verdict)) }
+            (cells(facts.unwrap_or_default().into_iter().chain([verdict.bundle.clone()])))
+            td.prose { (printable(&reason.unwrap_or_default())) }
+        }
     };
-    table(&["verdict", "why", "spec", "hardware", "commit", "bundle"], verdicts.into_iter().map(row))
+    table(&["verdict", "spec", "hardware", "commit", "bundle", "why"], verdicts.into_iter().map(row))
 }
 
 fn gallery(heading: &str, figures: Figures) -> Markup {
