@@ -14,6 +14,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use crate::error::Error;
 use crate::output;
 
+/// What `--record` adds to a bundle's path.
+pub const RECORD_SUFFIX: &str = ".verdict.json";
+
 #[derive(Args, Default)]
 pub struct Conditions {
     /// Demand that the bundle was made from exactly this spec
@@ -115,19 +118,19 @@ impl Judged {
 }
 
 /// Beside the bundle, even if its path is `.` or ends in a slash.
-fn record_path(bundle: &Path) -> Result<PathBuf, Error> {
-    let mut path = bundle.canonicalize().map_err(Error::io("find", bundle))?.into_os_string();
-    path.push(".verdict.json");
-    Ok(path.into())
+fn record_path(bundle: &Path) -> PathBuf {
+    let mut path = bundle.canonicalize().unwrap_or_else(|_| bundle.into()).into_os_string();
+    path.push(RECORD_SUFFIX);
+    path.into()
 }
 
 pub fn record(bundle: &Path, verdict: &Verdict) -> Result<(), Error> {
-    output::replace(&record_path(bundle)?, &output::json(verdict))
+    output::replace(&record_path(bundle), &output::json(verdict))
 }
 
 /// The verdict that `--record` saved, or why it cannot be read. It may come from a stranger too.
 pub fn recorded(bundle: &Path) -> Option<Result<Verdict, String>> {
-    let path = record_path(bundle).ok()?;
+    let path = record_path(bundle);
     Some(match fs::symlink_metadata(&path).ok()?.is_file() {
         true => read(&path, limits::DOCUMENT_BYTES)
             .map_err(|error| error.to_string())

@@ -140,6 +140,14 @@ pub fn is_relative_name(name: &str) -> bool {
         && std::path::Path::new(name).components().all(normal)
 }
 
+/// A file that is a folder's listing has that folder's pin, and could stand in for it. So a corpus
+/// of one file may not start like a listing.
+pub fn starts_like_listing(head: &[u8]) -> bool {
+    let line = head.strip_prefix(b"\\").unwrap_or(head);
+    line.split_at_checked(64)
+        .is_some_and(|(digest, rest)| digest.iter().all(u8::is_ascii_hexdigit) && rest.starts_with(b"  "))
+}
+
 /// A folder's pin. `files` are sorted by name.
 pub fn listing_digest(files: &[ListedFile]) -> Digest {
     Digest::of(listing(files).as_bytes())

@@ -9,7 +9,8 @@ use serde_json::value::RawValue;
 
 use crate::cell::{Cell, unique_keys};
 use crate::digest::Digest;
-use crate::spec::{Expect, Metric};
+use crate::plan::Plan;
+use crate::spec::Metric;
 
 /// Twice a value, so that the median of an even count is still an integer.
 pub type Halves = u128;
@@ -122,10 +123,12 @@ impl<'a> Sample<'a> {
     }
 
     /// Why the run is not `ok`, from its observations alone. `files` is what a `decode` must write.
-    pub fn failure(&self, expect: &Expect, files: Option<Digest>) -> Option<(Outcome, String)> {
-        if let Some(incident) = self.incident {
+    pub fn failure(&self, plan: &Plan, cell: usize, files: Option<Digest>) -> Option<(Outcome, String)> {
+        let expect = &plan.cells[cell].expect;
+        let is_late = self.wall_ns > Some(plan.timeout_ns);
+        if let Some(incident) = self.incident.or(is_late.then_some(Incident::TimedOut)) {
             let (outcome, cause) = match incident {
-                Incident::TimedOut => (Outcome::Timeout, "it ran past the timeout, and was killed"),
+                Incident::TimedOut => (Outcome::Timeout, "it ran past the timeout"),
                 Incident::LeftProcesses => (Outcome::LeakedProcess, "it left a process running"),
                 Incident::NotStarted => (Outcome::Error, "it could not be started"),
                 Incident::PrepareFailed => (Outcome::Error, "its `prepare` hook failed"),

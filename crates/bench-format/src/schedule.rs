@@ -193,7 +193,7 @@ impl<'p> Schedule<'p> {
         let in_time = self
             .span_ns
             .as_ref()
-            .is_none_or(|span| span.end.saturating_sub(span.start) < self.plan.spec.protocol.max_time_ns());
+            .is_none_or(|span| span.end.saturating_sub(span.start) < self.plan.max_time_ns);
         let can_go_on = |cell: usize| {
             self.plan.with_partner(cell).all(|cell| !self.progress[cell].ended)
                 && self.progress[cell].samples < self.plan.cells[cell].most_samples

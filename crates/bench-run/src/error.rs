@@ -52,6 +52,10 @@ pub enum Refusal {
         "subject `{subject}`: there is no program `{program}` to run (relative paths start at the spec's folder)"
     )]
     NoProgram { subject: String, program: String },
+    #[error(
+        "subject `{subject}`: its `stdin`, {path}, is not a file (relative paths start at the spec's folder)"
+    )]
+    NoInput { subject: String, path: String },
     #[error("subject `{subject}`: `{program}` has the digest {found}, not the one that `sha256` pins")]
     WrongProgram { subject: String, program: String, found: bench_format::digest::Digest },
 }

@@ -1,13 +1,13 @@
 //! Finds and hashes what the subjects start and attach, before the first run and after the last.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use bench_format::digest::Digest;
 use bench_format::layout;
 use bench_format::run::Executable;
-use bench_format::spec::Command;
+use bench_format::spec::{Command, Order};
 
 use crate::builtin;
 use crate::bundle::Bundle;
@@ -17,78 +17,69 @@ use crate::launch::{Launcher, Paths, find_program};
 
 #[derive(Default)]
 pub struct Executables {
-    records: Vec<(Executable, PathBuf)>,
+    /// Subject, name, whether it is attached, and path.
+    uses: BTreeSet<(String, String, bool, PathBuf)>,
     /// Many subjects often share a program.
     hashed: HashMap<PathBuf, (Digest, Option<Stamp>)>,
 }
 
 impl Executables {
     pub fn find(launcher: Launcher, bundle: &Bundle) -> Result<Self, Error> {
-        let plan = launcher.plan();
-        let (mut found, mut seen) = (Self::default(), HashSet::new());
+        let (plan, mut found) = (launcher.plan(), Self::default());
         for cell in plan.cells_run() {
-            let (subject_name, subject) = (plan.subject_name(cell), plan.subject_of(cell));
-            let name = plan.program_name(cell, launcher.params);
-            let command = plan.command_of(cell);
-            if matches!(command, Some(Command::Shell(_))) || seen.insert((subject_name, name.clone())) {
-                let job = command.map(|command| launcher.timed(cell, command, Paths::default()));
-                let path = match &job {
-                    Some(job) => find_program(job, &job.argv[0]),
-                    None => Some(builtin::PROGRAM.into()),
-                };
-                let (owner, program) = (subject_name.to_owned(), name.clone());
-                let path = path
-                    .ok_or_else(|| Refusal::NoProgram { subject: owner.clone(), program: program.clone() })?;
-                let digest = found.add(subject_name, &name, false, path)?;
-                if plan.executable_pin(cell).is_some_and(|pin| pin != digest) {
-                    return Err(Refusal::WrongProgram { subject: owner, program, found: digest }.into());
-                }
-                // What a script starts first is likely the program under test.
-                if let (Some(Command::Shell(script)), Some(job)) = (command, &job) {
-                    let first = shlex::Shlex::new(script).next().unwrap_or_default();
-                    if let Some(path) = find_program(job, &launcher.fill(cell, &first)) {
-                        found.add(
-                            subject_name,
-                            &plan.fill_settings(cell, launcher.params, &first),
-                            false,
-                            path,
-                        )?;
-                    }
-                }
-            }
-            if seen.insert((subject_name, String::new())) {
-                for name in &subject.attach {
-                    let path = launcher.spec.folder().join(name);
-                    let digest = found.add(subject_name, name, true, path.clone())?;
-                    bundle.copy_in(&layout::attachment(&digest, name), &path)?;
-                }
+            found.add_programs(launcher, cell)?;
+        }
+        let subjects: BTreeSet<_> = plan.cells_run().map(|cell| plan.cells[cell].subject).collect();
+        for (subject_name, subject) in
+            subjects.into_iter().filter_map(|subject| plan.spec.subject.get_index(subject))
+        {
+            for name in &subject.attach {
+                let path = launcher.spec.folder().join(name);
+                let digest = found.add(subject_name, name.clone(), true, path.clone())?;
+                bundle.copy_in(&layout::attachment(&digest, name), &path)?;
             }
         }
-        found.records.sort_by(|(a, _), (b, _)| {
-            (&a.subject, &a.name, a.attached).cmp(&(&b.subject, &b.name, b.attached))
-        });
-        found.records.dedup_by(|(a, _), (b, _)| {
-            (&a.subject, &a.name, a.sha256) == (&b.subject, &b.name, b.sha256) && a.attached == b.attached
-        });
         Ok(found)
     }
 
-    fn add(&mut self, subject: &str, name: &str, attached: bool, path: PathBuf) -> Result<Digest, Error> {
+    /// Cells of one subject may have other programs under one name, through `PATH`.
+    fn add_programs(&mut self, launcher: Launcher, cell: usize) -> Result<(), Error> {
+        let plan = launcher.plan();
+        let (subject, program) = (plan.subject_name(cell), plan.program_name(cell, launcher.params));
+        let Some(command) = plan.command_of(cell) else {
+            return self.add(subject, program, false, builtin::PROGRAM.into()).map(drop);
+        };
+        let job = launcher.timed(cell, command, Paths::default());
+        let Some(path) = find_program(&job, &job.argv[0]) else {
+            return Err(Refusal::NoProgram { subject: subject.into(), program }.into());
+        };
+        let found = self.add(subject, program.clone(), false, path)?;
+        if plan.executable_pin(cell).is_some_and(|pin| pin != found) {
+            return Err(Refusal::WrongProgram { subject: subject.into(), program, found }.into());
+        }
+        let may_come_later =
+            plan.subject_of(cell).prepare.is_some() || plan.spec.protocol.order == Order::Sequential;
+        if job.stdin.as_ref().is_some_and(|path| path.is_dir() || !(path.exists() || may_come_later)) {
+            let path = plan.subject_of(cell).stdin.clone().unwrap_or_default();
+            return Err(Refusal::NoInput { subject: subject.into(), path }.into());
+        }
+        let Command::Shell(script) = command else { return Ok(()) };
+        for word in first_pipeline(script) {
+            if let Some(path) = find_program(&job, &launcher.fill(cell, &word)) {
+                self.add(subject, plan.fill_settings(cell, launcher.params, &word), false, path)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, subject: &str, name: String, attached: bool, path: PathBuf) -> Result<Digest, Error> {
         if !self.hashed.contains_key(&path) {
             let stamp = Stamp::of(&path);
             self.hashed.insert(path.clone(), (hash(&path).or_refuse("read", &path)?, stamp));
         }
-        let sha256 = self.hashed[&path].0;
-        let record = Executable {
-            subject: subject.into(),
-            name: name.into(),
-            attached,
-            sha256,
-            sha256_after: None,
-            touched: false,
-        };
-        self.records.push((record, path));
-        Ok(sha256)
+        let digest = self.hashed[&path].0;
+        self.uses.insert((subject.into(), name, attached, path));
+        Ok(digest)
     }
 
     /// Looks at each file again.
@@ -98,9 +89,9 @@ impl Executables {
             .iter()
             .map(|(path, (_, stamp))| (path, (hash(path).ok(), Stamp::of(path) != *stamp)))
             .collect();
-        let records = self.records.into_iter().map(|(record, path)| {
+        let records = self.uses.into_iter().map(|(subject, name, attached, path)| {
             let (sha256_after, touched) = after[&path];
-            Executable { sha256_after, touched, ..record }
+            Executable { subject, name, attached, sha256: self.hashed[&path].0, sha256_after, touched }
         });
         records.collect()
     }
@@ -108,4 +99,20 @@ impl Executables {
 
 fn hash(path: &Path) -> std::io::Result<Digest> {
     Ok(Digest::of_reader(File::open(path)?)?.0)
+}
+
+/// The programs of a script's first pipeline. Later commands may well run what it has just built.
+fn first_pipeline(script: &str) -> Vec<String> {
+    let (mut programs, mut expects_program) = (Vec::new(), true);
+    for word in shlex::Shlex::new(script).take_while(|word| !["&&", "||", ";", "&"].contains(&word.as_str()))
+    {
+        let is_prefix = word.contains('=') || ["exec", "env", "time"].contains(&word.as_str());
+        if word == "|" {
+            expects_program = true;
+        } else if expects_program && !is_prefix {
+            programs.push(word.trim_end_matches(';').into());
+            expects_program = false;
+        }
+    }
+    programs
 }

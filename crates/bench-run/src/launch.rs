@@ -48,7 +48,7 @@ pub fn untimed(spec: &SpecFile, argv: Vec<String>, env: Vec<(String, String)>, i
         inherit_env,
         stdin: None,
         output: Output::Saved(PathBuf::new()),
-        timeout_ns: spec.plan.spec.protocol.timeout_ns(),
+        timeout_ns: spec.plan.timeout_ns,
         cpus: Vec::new(),
     };
     job.program = find_program(&job, &job.argv[0]).unwrap_or_else(|| job.folder.join(&job.argv[0]));

@@ -75,7 +75,7 @@ impl<'a, V: Visitor> Walk<'a, V> {
             let text = &block.text[start..start + length];
             let (starts_file, ends_file) = (self.done == 0, self.done + length as u64 == file.size);
             if starts_file {
-                self.format = Format::detect(&file.name, text);
+                self.format = Format::detect(text);
                 self.counter.file(self.format, file.size);
             }
             // Otherwise where a block ends could change the format, or the count of records.

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use bench_format::verdict::{Conclusion, Finding, Verdict};
+use bench_format::verdict::{Finding, Verdict};
 use bench_verify::Terms;
 
 use crate::admission::{self, Judged};
 use crate::formats::words;
 
-/// The recorded conclusion, and each difference from it.
-pub(super) fn since_recorded(bundle: &Path, judged: &Judged) -> (Option<Conclusion>, Vec<String>) {
+/// The recorded verdict, and each difference from it.
+pub(super) fn since_recorded(bundle: &Path, judged: &Judged) -> (Option<Verdict>, Vec<String>) {
     let recorded = match admission::recorded(bundle) {
         None => return (None, Vec::new()),
         Some(Err(cause)) => return (None, vec![format!("the recorded verdict cannot be read: {cause}")]),
@@ -23,7 +23,8 @@ pub(super) fn since_recorded(bundle: &Path, judged: &Judged) -> (Option<Conclusi
         .as_ref()
         .filter(|_| terms.gates.is_some() || terms.require_recomputed)
         .map(|admitted| admitted.verdict(terms));
-    (Some(recorded.verdict), differences(&recorded, narrowed.as_ref().unwrap_or(&judged.verdict)))
+    let changes = differences(&recorded, narrowed.as_ref().unwrap_or(&judged.verdict));
+    (Some(recorded), changes)
 }
 
 fn differences(then: &Verdict, now: &Verdict) -> Vec<String> {

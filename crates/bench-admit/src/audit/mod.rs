@@ -9,14 +9,14 @@ use std::path::{Path, PathBuf};
 use bench_format::digest::Digest;
 use bench_format::layout;
 use bench_format::text::counted;
-use bench_format::verdict::{Basis, Conclusion, Problem};
+use bench_format::verdict::{Basis, Conclusion, Problem, ProblemCode};
 use clap::Args;
 use rayon::prelude::*;
 use serde::Serialize;
 use walkdir::WalkDir;
 
 use self::history::{Attempts, ThresholdChange};
-use crate::admission::{Conditions, Judge};
+use crate::admission::{Conditions, Judge, Judged, RECORD_SUFFIX};
 use crate::error::Error;
 use crate::formats::{TextOrJson, words};
 use crate::output::{self, Table};
@@ -58,6 +58,8 @@ struct Entry {
     basis: Option<Basis>,
     problems: Vec<Problem>,
     recorded: Option<Conclusion>,
+    /// The gates that the recorded verdict was on; `null` for all.
+    recorded_scope: Option<Vec<String>>,
     /// How it differs from the recorded verdict.
     changes: Vec<String>,
     /// `null` for a rejected bundle, of which nothing is believed.
@@ -112,7 +114,12 @@ impl Audit {
     }
 
     fn entry(&self, judge: &Judge, bundle: &Path) -> Result<Entry, Error> {
-        let judged = judge.judge(bundle)?;
+        let judged = if bundle.is_dir() {
+            judge.judge(bundle)?
+        } else {
+            let message = "a verdict is recorded for this bundle, and the bundle is gone".into();
+            Judged::rejected(bundle, vec![Problem { code: ProblemCode::FileMissing, message }], judge.terms())
+        };
         let (recorded, changes) = changes::since_recorded(bundle, &judged);
         let verdict = judged.verdict;
         let run = verdict.evidence.zip(judged.admitted).map(|(evidence, admitted)| RunFacts {
@@ -139,7 +146,8 @@ impl Audit {
             verdict: verdict.verdict,
             basis: verdict.basis,
             problems: verdict.problems,
-            recorded,
+            recorded: recorded.as_ref().map(|recorded| recorded.verdict),
+            recorded_scope: recorded.and_then(|recorded| recorded.scope),
             changes,
             run,
         })
@@ -155,7 +163,8 @@ impl Audit {
     }
 }
 
-/// Each folder that holds any part of a bundle, so that a broken one is seen too.
+/// Each folder that holds any part of a bundle, so that a broken one is seen too; and each that
+/// has left only its recorded verdict.
 fn find_bundles(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     if !folder.is_dir() {
         return Err(Error::NotAFolder(folder.into()));
@@ -165,7 +174,15 @@ fn find_bundles(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     while let Some(entry) = entries.next() {
         let path = match entry {
             Ok(entry) if entry.file_type().is_dir() || entry.depth() == 0 => entry.into_path(),
-            Ok(_) => continue,
+            Ok(entry) => {
+                let recorded_for = entry
+                    .path()
+                    .to_str()
+                    .and_then(|path| path.strip_suffix(RECORD_SUFFIX))
+                    .map(PathBuf::from);
+                bundles.extend(recorded_for.filter(|bundle| !bundle.exists()));
+                continue;
+            }
             // Admission reports a folder that cannot be read.
             Err(error) => {
                 bundles.extend(error.path().filter(|path| path.is_dir()).map(Path::to_owned));
@@ -190,7 +207,11 @@ impl Findings {
             let run = entry.run.as_ref().map_or(["-"; 3], |run| {
                 [&run.spec, &run.commit_shown, &run.hardware_kind].map(String::as_str)
             });
-            let recorded = entry.recorded.map_or("-".into(), |recorded| recorded.to_string());
+            let recorded = entry.recorded.map_or("-".into(), |recorded| recorded.to_string())
+                + &entry
+                    .recorded_scope
+                    .as_ref()
+                    .map_or(String::new(), |gates| format!(" (only {})", gates.join(", ")));
             table.row(
                 Some(entry.verdict),
                 [entry.path.as_str()].into_iter().chain(run).chain([recorded.as_str()]),

@@ -13,7 +13,7 @@ use clap::{ArgGroup, Args};
 use rayon::prelude::*;
 
 use self::sections::Document;
-use crate::admission::{Conditions, Judged};
+use crate::admission::{Conditions, Judged, RECORD_SUFFIX};
 use crate::error::Error;
 use crate::formats::Sound;
 use crate::output;
@@ -43,7 +43,7 @@ impl Report {
     pub fn run(mut self) -> Result<u8, Error> {
         // So that `evidence/*` works as typed.
         let beside_bundle = |path: &Path| {
-            [".logs", ".verdict.json"]
+            [".logs", RECORD_SUFFIX]
                 .iter()
                 .any(|end| path.to_string_lossy().trim_end_matches('/').ends_with(end))
         };

@@ -25,6 +25,8 @@ pub struct Plan {
     /// One for each finding, of the gates that are run.
     pub checks: Vec<Check>,
     pub warnings: Vec<String>,
+    pub timeout_ns: u64,
+    pub max_time_ns: u64,
     /// By gate: the rounds that its confidence takes at the least, or 0.
     fewest_rounds: Vec<u32>,
 }
@@ -85,8 +87,17 @@ impl Plan {
         let fewest_rounds = confidences
             .map(|level| level.map_or(0, |level| sign_test::fewest_rounds(&level.value)))
             .collect();
-        let mut plan =
-            Self { spec, cells, subject_cells, checks: Vec::new(), warnings: Vec::new(), fewest_rounds };
+        let (timeout_ns, max_time_ns) = (spec.protocol.timeout_ns(), spec.protocol.max_time_ns());
+        let mut plan = Self {
+            spec,
+            cells,
+            subject_cells,
+            checks: Vec::new(),
+            warnings: Vec::new(),
+            timeout_ns,
+            max_time_ns,
+            fewest_rounds,
+        };
         plan.checks = checks::bind(&plan)?;
         if let Some(selection) = selection {
             plan.require_gates(selection).map_err(|message| Fault::at(&[], message))?;
@@ -95,8 +106,11 @@ impl Plan {
         for (index, check) in plan.checks.iter().enumerate() {
             check.cells().for_each(|cell| plan.cells[cell].checks.push(index));
         }
+        // A run that could pass as a whole must run every cell, since any of them could fail.
+        let is_partial = selection
+            .is_some_and(|ids| plan.spec.gates.iter().any(|gate| !gate.advisory && !ids.contains(&gate.id)));
         for cell in 0..plan.cells.len() {
-            plan.count_runs(cell, selection.is_some());
+            plan.count_runs(cell, is_partial);
         }
         plan.require_decidable()?;
         if plan.runs().end > limits::RUNS {

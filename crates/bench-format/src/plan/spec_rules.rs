@@ -190,6 +190,13 @@ fn placeholders(spec: &Spec) -> Result<(), Fault> {
         for (key, text, shell) in subject.texts() {
             let path = ["subject", subject_name, key];
             require(!text.contains('\0'), &path, "a command cannot hold a NUL")?;
+            let reachable =
+                !shell || !placeholder::is_out_of_reach(text, |name| name == WORK || exists(name));
+            require(
+                reachable,
+                &path,
+                "nothing is filled in inside <<'END'; write <<END, without the quotes",
+            )?;
             for name in placeholder::names(text, shell, exists) {
                 used.insert(name);
                 let corpus = name.strip_prefix(NAMED_CORPUS);

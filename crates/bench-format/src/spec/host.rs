@@ -47,7 +47,7 @@ impl HostRules {
     /// Why `host` may not carry its tag, if it may not.
     pub fn objection(&self, host: &Host) -> Option<String> {
         let tag = &host.hardware_kind;
-        if self.kinds.is_empty() || tag == UNKNOWN_KIND {
+        if self.kinds.is_empty() || (tag == UNKNOWN_KIND && self.allow_unknown_kind) {
             return None;
         }
         let Some(kind) = self.kinds.get(tag) else {

@@ -90,11 +90,11 @@ impl Protocol {
         self.max_samples.unwrap_or(200)
     }
 
-    pub fn max_time_ns(&self) -> u64 {
+    pub(crate) fn max_time_ns(&self) -> u64 {
         self.max_time.as_ref().map_or(Self::HALF_HOUR_NS, Quantity::whole)
     }
 
-    pub fn timeout_ns(&self) -> u64 {
+    pub(crate) fn timeout_ns(&self) -> u64 {
         self.timeout.as_ref().map_or(Self::HALF_HOUR_NS, Quantity::whole)
     }
 }

@@ -23,8 +23,8 @@ proptest! {
 
     #[test]
     fn bash_sees_any_value_as_that_text(value in "[ -~\n\té]{0,12}") {
-        let script = "printf '%s|' {v} a{v}b \"{v} it's\" '{v} \"' \\'{v}; cat <<END\n{v}\nEND";
+        let script = "printf '%s|' {v} a{v}b \"{v} it's\" '{v} \"' \\'{v}; cat <<-END\ndon't {v}\n\tEND\ncat <<< {v}; : $((1 << 2))\nprintf %s '{v}'";
         let output = Command::new("bash").arg("-c").arg(fill_script(script, |name| (name == "v").then_some(&value))).output().unwrap();
-        prop_assert_eq!(String::from_utf8(output.stdout).unwrap(), format!("{value}|a{value}b|{value} it's|{value} \"|'{value}|{value}\n"));
+        prop_assert_eq!(String::from_utf8(output.stdout).unwrap(), format!("{value}|a{value}b|{value} it's|{value} \"|'{value}|don't {value}\n{value}\n{value}"));
     }
 }

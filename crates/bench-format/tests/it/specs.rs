@@ -40,6 +40,7 @@ fn each_mistake_is_named_with_its_line() {
         ("[\"b\"]", "\"b -x\"", 12, "use `shell`"),
         ("[\"b\"]", "[]", 12, "empty"),
         ("command = [\"b\"]", "encode = [\"b\"]", 11, "both `encode` and `decode`"),
+        ("command = [\"b\"]", "shell = \"cat <<'END'\\n{n}\\nEND\"", 12, "without the quotes"),
         ("[[gate]]", "[gate]", 13, "[[gate]]"),
         ("id = \"g\"\n", "", 13, "missing key `id`"),
         ("\"ratio\"", "\"ration\"", 15, "did you mean `ratio`?"),

@@ -42,6 +42,8 @@ pub enum CorpusError {
         false => "only .zst and .gz can be unpacked, so unpack it yourself, or leave it out with `include`",
     })]
     Compressed { file: String, format: &'static str, unpackable: bool },
+    #[error("{} starts like a list of checksums, so its pin could be a folder's; put it in a folder of its own", .0.display())]
+    LikeListing(PathBuf),
     #[error("it has no record: {0}")]
     NoRecord(String),
     #[error(transparent)]
@@ -153,8 +155,11 @@ pub fn digest(
         progress.say(&note);
     }
     let refuses_compressed = needs >= Needs::Content && corpus.unpack != Some(false);
-    let files: Vec<_> =
-        found.sources.par_iter().map(|source| read::read(source, copy, refuses_compressed)).collect();
+    let files: Vec<_> = found
+        .sources
+        .par_iter()
+        .map(|source| read::read(source, copy, refuses_compressed, !found.folder))
+        .collect();
     let files = files.into_iter().collect::<Result<_, _>>()?;
     let record = CorpusRecord { folder: found.folder, files, changed: false, references: Vec::new() };
     match total_bytes(&record.files) {

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::mpsc::sync_channel;
 use std::thread;
 
-use bench_format::digest::{Hasher, ListedFile};
+use bench_format::digest::{Hasher, ListedFile, starts_like_listing};
 use bench_format::limits;
 
 use super::CorpusError;
@@ -29,6 +29,7 @@ pub(super) fn read(
     source: &Source,
     copy: Option<&Path>,
     refuses_compressed: bool,
+    is_alone: bool,
 ) -> Result<ListedFile, CorpusError> {
     let unreadable = |error| CorpusError::Io { path: source.path.clone(), source: error };
     let mut content = open(source).map_err(unreadable)?;
@@ -41,6 +42,9 @@ pub(super) fn read(
         Ok(step)
     };
     let mut step = next()?;
+    if is_alone && starts_like_listing(&step) {
+        return Err(CorpusError::LikeListing(source.path.clone()));
+    }
     if let Some(&(_, format, unpackable)) =
         MAGIC.iter().find(|(magic, ..)| refuses_compressed && step.starts_with(magic))
     {

@@ -104,7 +104,7 @@ impl<'a> Measurer<'a> {
                 let seen = self.run(turn.cell, hooks)?;
                 let stderr = fill(&mut sample, seen, epoch_ns);
                 let failure =
-                    sample.failure(&cell.expect, cell.decodes().map(|corpus| corpus_listings[corpus]));
+                    sample.failure(plan, turn.cell, cell.decodes().map(|corpus| corpus_listings[corpus]));
                 sample.outcome = failure.as_ref().map_or(Outcome::Ok, |(outcome, _)| *outcome);
                 self.keep_store_if(turn.cell, sample.outcome == Outcome::Ok)?;
                 self.log(turn, &stderr, failure.map(|(_, cause)| cause))?;

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 use std::{env, fs};
 
 use bench_format::sample::Incident;
@@ -48,6 +49,10 @@ pub fn serve() -> io::Result<()> {
         io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset => Ok(()),
         _ => Err(error),
     })
+}
+
+fn open_input(path: &Path) -> io::Result<fs::File> {
+    if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { fs::File::open(path) }
 }
 
 /// The next job usually comes within moments, and waking a sleeping CPU would take as long again.
@@ -114,7 +119,7 @@ impl Helper {
             stderr_tail: format!("{what}: {error}"),
             ..Observation::default()
         };
-        let stdin = match job.stdin.as_ref().map(fs::File::open).transpose() {
+        let stdin = match job.stdin.as_deref().map(open_input).transpose() {
             Ok(stdin) => stdin,
             Err(error) => return Ok(not_started("its `stdin`", error)),
         };

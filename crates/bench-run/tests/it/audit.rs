@@ -128,3 +128,12 @@ fn byte_counts_compare_whenever_the_pins_agree() {
         json!([null, "different corpus"])
     );
 }
+
+#[test]
+fn a_scoped_record_says_so_and_a_record_without_its_bundle_is_seen() {
+    let (sandbox, bundle) = timing();
+    sandbox.admit(&bundle, &["--record", "--gates", "ratio"]).exits(0);
+    sandbox.admitter(&["audit", "evidence"]).exits(0).says("pass (only ratio)");
+    std::fs::remove_dir_all(&bundle.0).unwrap();
+    sandbox.admitter(&["audit", "evidence"]).exits(4).says("the bundle is gone");
+}

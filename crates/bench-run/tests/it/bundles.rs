@@ -121,6 +121,7 @@ fn a_tag_must_fit_its_declared_kind() {
     sandbox.run(&["--hardware-kind", "huge"]).exits(2).says("4096 CPUs");
     sandbox.run(&["--hardware-kind", "tiny"]).exits(2).says("1MiB of memory");
     sandbox.run(&["--hardware-kind", "other"]).exits(2).says("has no `other`");
+    sandbox.run(&["--allow-unknown-hardware"]).exits(2).says("has no `unknown`");
     let bundle = sandbox.run(&["--hardware-kind", "here"]).exits(0).bundle();
     let forged =
         sandbox.forge(&bundle, |bundle| bundle.edit_run(|run| run["host"]["hardware_kind"] = "huge".into()));

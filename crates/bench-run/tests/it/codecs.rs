@@ -123,3 +123,12 @@ fn the_joined_reference_is_the_harder_one_for_many_small_files() {
         ["compression", "joined"].map(|id| number(&finding(&verdict, id)["counts"]["reference_bytes"]));
     assert!(joined * 5 < apart, "{joined} {apart}");
 }
+
+#[test]
+fn an_encode_that_does_its_work_only_once_gets_no_timing_figure() {
+    let timed = gate("limit", "z", "metric = 'wall'\nat_most = '1h'\nwhere = { operation = 'encode' }");
+    let lazy = "per = 'folder'\nencode = 'if mkdir {work}/done; then cp -r {input}/. {output}; fi'\ndecode = 'cp -r {input}/. {output}'";
+    let sandbox = codec(&format!("{lazy}\n{timed}"), false);
+    let bundle = sandbox.bundle();
+    sandbox.admit(&bundle, &["--gates", "limit"]).exits(3).says("only the first was decoded");
+}

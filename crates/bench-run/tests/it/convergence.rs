@@ -119,6 +119,11 @@ fn a_users_own_store_reports_its_births() {
         &judge(&store("cat"), "by_line = 100", "app.log", &log(500, |_| 0), "abstain")["reason"],
         "no template births",
     );
+    let silent = store(r#"echo '{"verbatim": 1}' > $BENCH_REPORT; cat"#);
+    assert_has(
+        &judge(&silent, "by_line = 100", "app.log", &log(500, |_| 0), "abstain")["reason"],
+        "no template births",
+    );
     let beyond = store(r#"echo '{"template_born": 501}' > $BENCH_REPORT; cat"#);
     assert_has(
         &judge(&beyond, "by_line = 100", "app.log", &log(500, |_| 0), "fail")["reason"],

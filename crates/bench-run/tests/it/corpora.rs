@@ -176,3 +176,35 @@ fn a_subject_cannot_harm_the_corpus_or_change_it_unseen() {
     );
     sandbox.verdict(&sandbox.bundle(), "abstain");
 }
+
+#[test]
+fn a_listing_cannot_stand_in_for_its_folder() {
+    let sandbox = round_trip("");
+    sandbox.write("logs/a.log", log(100, |_| 0));
+    let (honest, spec) = (sandbox.bundle(), sandbox.read("spec.toml"));
+    sandbox.shell("(cd logs; sha256sum a.log) > listing; rm -r logs; cp listing logs");
+    sandbox.run(&[]).exits(2).says("starts like a list of checksums");
+
+    sandbox.shell("rm logs; mkdir logs; mv listing logs");
+    let forged = sandbox.forge(&sandbox.bundle(), |bundle| {
+        bundle.write("spec.toml", spec);
+        bundle.edit_run(|run| run["corpora"]["logs"]["folder"] = false.into());
+    });
+    assert_eq!(forged.text("spec.toml"), honest.text("spec.toml"));
+    sandbox.rejects(&forged, "pin-mismatch", &["a listing of files"]);
+}
+
+#[test]
+fn a_files_name_has_no_say_in_its_format() {
+    for name in ["a.jsonl", "a.txt"] {
+        let sandbox = round_trip("");
+        sandbox.write(
+            &format!("logs/{name}"),
+            "{}\n{\"resourceSpans\":[]}\n".to_owned() + &otlp("a", [Some("one".into())].into_iter()),
+        );
+        assert_eq!(
+            finding(&sandbox.verdict(&sandbox.bundle(), "pass"), "reconstruction")["counts"]["records"],
+            1
+        );
+    }
+}

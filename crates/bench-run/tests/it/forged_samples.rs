@@ -69,6 +69,11 @@ fn a_failed_run_marked_ok_is_rejected() {
         bundle.edit_samples(|samples| samples[0]["outcome"] = "ok".into())
     });
     sandbox.rejects(&forged, "outcome-mismatch", &["samples.jsonl", "exited with status 1"]);
+    let (sandbox, bundle) = timing();
+    let late = sandbox.forge(&bundle, |bundle| {
+        bundle.edit_samples(|samples| samples[9]["wall_ns"] = 1_800_000_000_001_u64.into())
+    });
+    sandbox.rejects(&late, "outcome-mismatch", &["samples.jsonl", "past the timeout"]);
 }
 
 #[test]

@@ -148,6 +148,7 @@ fn after_sigkill_no_child_lives_and_the_bundle_is_rejected() {
 fn an_executable_that_changes_rejects_the_bundle_even_if_it_changes_back() {
     for (subject, change) in [
         ("command = ['./prog']", "echo >> prog"),
+        ("shell = 'true | X=1 ./prog'", "echo >> prog"),
         ("shell = './prog | cat'", "cp prog kept; echo >> prog; cat kept > prog"),
     ] {
         let sandbox = once(&format!("[subject.a]\n{subject}\nprepare = '{change}'"));
@@ -213,6 +214,8 @@ fn a_missing_program_or_a_failed_setup_stops_the_run_before_any_sample() {
     let cases = [
         ("command = ['./never-built']\nsetup = 'true'", 2, "no program `./never-built`"),
         ("command = ['true']\nsetup = 'echo no compiler; exit 3'", 1, "no compiler"),
+        ("command = ['true']\nstdin = 'absent'", 2, "absent, is not a file"),
+        ("command = ['true']\nstdin = '.'", 2, "is not a file"),
         (&pin, 2, "not the one that `sha256` pins"),
     ];
     for (second, code, message) in cases {
@@ -220,4 +223,16 @@ fn a_missing_program_or_a_failed_setup_stops_the_run_before_any_sample() {
         assert_eq!(sandbox.run(&[]).exits(code).says(message).stdout, "");
         assert!(sandbox.path("cleaned").exists() && !sandbox.path("ran").exists());
     }
+}
+
+#[test]
+fn a_pin_holds_for_each_cell_that_finds_its_program_by_path() {
+    let pin = bench_format::digest::Digest::of(b"#!/bin/sh\n");
+    let sandbox = once(&format!(
+        "[matrix]\nd = ['a', 'b']\n[subject.s]\ncommand = ['tool']\nenv.PATH = '{{work}}/../../{{d}}'\nsha256 = '{pin}'"
+    ));
+    sandbox.shell("mkdir a b; echo '#!/bin/sh' | tee a/tool > b/tool; chmod +x ?/tool");
+    sandbox.run(&["--work-dir", "."]).exits(0);
+    sandbox.shell("echo true >> b/tool");
+    sandbox.run(&["--work-dir", "."]).exits(2).says("not the one that `sha256` pins");
 }

@@ -242,3 +242,13 @@ fn an_advisory_gate_is_reported_and_does_not_count() {
     assert_eq!(finding(&sandbox.verdict(&bundle, "pass"), "limit")["result"], "fail");
     sandbox.admit(&bundle, &["--gates", "limit"]).exits(3).says("no finding counts");
 }
+
+#[test]
+fn naming_every_gate_leaves_no_cell_out() {
+    let sandbox = Sandbox::with_spec(&format!(
+        "[subject.a]\ncommand = ['true']\n[subject.b]\ncommand = ['false']\n{}",
+        gate("succeeds", "a", "")
+    ));
+    let bundle = sandbox.run(&["--gates", "succeeds"]).exits(0).bundle();
+    assert_has(&sandbox.verdict(&bundle, "abstain")["reservations"], "no gate reads");
+}

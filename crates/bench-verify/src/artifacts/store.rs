@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use bench_format::digest::{Hasher, ListedFile, listing_digest, total_bytes};
+use bench_format::digest::{Hasher, ListedFile, listing_digest, starts_like_listing, total_bytes};
 use bench_format::layout::{self, RUN, SAMPLES};
 use bench_format::run::{LogCounts, StoreRecord};
 use bench_format::verdict::ProblemCode as Code;
@@ -49,13 +49,18 @@ pub(super) fn check(bundle: Bundle, cell: usize, record: &StoreRecord, problems:
         );
         return false;
     }
-    let mut hashers = Hashers(corpus.iter().map(|_| Hasher::default()).collect());
+    let mut hashers = Hashers { files: corpus.iter().map(|_| Hasher::default()).collect(), is_listing: None };
     let Ok(census) = store.read(&mut hashers).map_err(|error| unreadable(problems, error)) else {
         return false;
     };
+    if hashers.is_listing == Some(true) && !bundle.run.corpora[name].folder {
+        problems
+            .add(Code::PinMismatch, format!("{folder} holds a listing of files in place of corpus `{name}`"));
+        return false;
+    }
     let rebuilt = corpus
         .iter()
-        .zip(hashers.0)
+        .zip(hashers.files)
         .map(|(file, hasher)| ListedFile { sha256: hasher.finish().0, ..file.clone() });
     let rebuilt: Vec<_> = rebuilt.collect();
     let changed =
@@ -118,11 +123,16 @@ fn is_as_counted(bundle: Bundle, cell: usize, record: &StoreRecord, problems: &m
         })
 }
 
-struct Hashers(Vec<Hasher>);
+struct Hashers {
+    files: Vec<Hasher>,
+    /// Of the first file.
+    is_listing: Option<bool>,
+}
 
 impl Visitor for Hashers {
     fn bytes(&mut self, file: usize, bytes: &[u8]) -> io::Result<()> {
-        self.0[file].update(bytes);
+        self.is_listing.get_or_insert_with(|| starts_like_listing(bytes));
+        self.files[file].update(bytes);
         Ok(())
     }
 }

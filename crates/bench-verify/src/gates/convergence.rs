@@ -14,7 +14,13 @@ const PLATEAU_POINTS: usize = 64;
 const SERVICES_SHOWN: usize = 8;
 
 pub(super) fn judge(mut case: Case, keys: &Convergence) {
-    let Some(log) = case.store().and_then(|store| store.log.as_ref()) else {
+    // Text in templates, and no template, is a store that does not report them.
+    let has_births = |log: &&LogCounts| {
+        log.hit_ceiling
+            || !log.births.is_empty()
+            || log.services.iter().all(|service| service.text_bytes == service.verbatim_bytes)
+    };
+    let Some(log) = case.store().and_then(|store| store.log.as_ref()).filter(has_births) else {
         return case.abstain(
             "the store reported no template births",
             "have `encode` write {\"template_born\": RECORD} for each to the file that BENCH_REPORT names",

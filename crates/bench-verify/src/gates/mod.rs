@@ -8,7 +8,7 @@ mod statistic;
 
 use bench_format::IndexMap;
 use bench_format::cell::OPERATION;
-use bench_format::plan::Check;
+use bench_format::plan::{Check, Operation};
 use bench_format::run::{CorpusRecord, StoreRecord};
 use bench_format::sample::Outcome;
 use bench_format::spec::GateKind;
@@ -46,6 +46,14 @@ pub(crate) fn judge(evidence: &Admitted, index: usize) -> Finding {
             reconstruction::judge(case)
         }
         _ if case.lacks_runs() => case.explain_runs(),
+        kind if kind.metric().is_some_and(|metric| !metric.is_measured_once())
+            && case.has_unchecked_stores() =>
+        {
+            case.abstain(
+                "its `encode` runs wrote different stores, and only the first was decoded",
+                "make `encode` write the same bytes each time: no timestamps, and no state from earlier runs",
+            )
+        }
         GateKind::Succeeds(_) => case.succeed(),
         GateKind::Ratio(ratio) => match &evidence.runs.sign_tests[index] {
             Some(test) => paired::judge(case, ratio, test),
@@ -108,6 +116,13 @@ impl<'a> Case<'a, '_> {
         self.cells().any(|cell| {
             cells[cell].failure.is_some() || cells[cell].samples < plan.cells[cell].least_samples.into()
         })
+    }
+
+    fn has_unchecked_stores(&self) -> bool {
+        let (plan, cells) = (&self.evidence.plan, self.evidence.cells());
+        self.check
+            .cells()
+            .any(|cell| plan.cells[cell].operation == Some(Operation::Encode) && cells[cell].output_varies)
     }
 
     fn explain_runs(mut self) {

@@ -119,7 +119,7 @@ impl<'a> Replay<'a> {
         let cell = &plan.cells[turn.cell];
         let failure = match turn.skipped {
             true => Some((Outcome::Skipped, "an earlier run failed".into())),
-            false => sample.failure(&cell.expect, cell.decodes().and_then(|corpus| self.listings[corpus])),
+            false => sample.failure(plan, turn.cell, cell.decodes().and_then(|corpus| self.listings[corpus])),
         };
         let outcome = failure.as_ref().map_or(Outcome::Ok, |(outcome, _)| *outcome);
         require(sample.outcome == outcome, Code::OutcomeMismatch, &|| {

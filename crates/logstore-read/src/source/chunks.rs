@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::{BrokenOtlp, Format, HEAD_BYTES};
+use super::{BrokenOtlp, Format, HEAD_BYTES, otlp};
 use crate::limits;
 
 const READ_BYTES: usize = 256 << 10;
@@ -58,7 +58,14 @@ impl<'a> Chunks<'a> {
             let read = (self.file.by_ref().take(wanted as u64).read_to_end(buffer))
                 .map_err(|source| SourceError::Io { name: self.name.into(), source })?;
             let text = &buffer[start..];
-            let format = *self.format.get_or_insert_with(|| Format::detect(self.name, text));
+            let format = *self.format.get_or_insert_with(|| Format::detect(text));
+            if self.offset == 0
+                && format == Format::Text
+                && otlp::has_broken_start(self.name, &text[..text.len().min(HEAD_BYTES)])
+            {
+                let cause = "this line is not a LogsData object, and a later one is".into();
+                return Err(SourceError::Otlp { name: self.name.into(), line: 1, cause });
+            }
             let whole = if read < wanted { Some(text.len()) } else { whole_units(format, text, least) };
             match whole {
                 Some(length) if length <= limits::UNIT_BYTES + READ_BYTES => break (format, length),

@@ -32,10 +32,10 @@ pub struct Record<'a> {
 
 impl Format {
     /// `head` is the start of the file: all of it, or at least [`HEAD_BYTES`].
-    pub fn detect(name: &str, head: &[u8]) -> Self {
+    pub fn detect(head: &[u8]) -> Self {
         let head = &head[..head.len().min(HEAD_BYTES)];
         let head = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(head);
-        if otlp::recognises(name, head) { Self::Otlp } else { Self::Text }
+        if otlp::recognises(head) { Self::Otlp } else { Self::Text }
     }
 
     /// Calls `each` for the records of `chunk`, which holds whole lines or documents.

@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::{Record, UNKNOWN_SERVICE};
@@ -71,14 +72,31 @@ struct AnyValue<'a> {
     string: Option<&'a RawValue>,
 }
 
-/// OTLP if the first document has `resourceLogs`. In a JSON file a later line will do, so that an
-/// empty or broken first line does not turn the file into text.
-pub(super) fn recognises(name: &str, head: &[u8]) -> bool {
-    let name = name.to_ascii_lowercase();
-    let is_json = name.split('.').skip(1).any(|part| matches!(part, "json" | "jsonl" | "ndjson"));
+/// Whether the first document has `resourceLogs`, not counting empty ones and other signals. A name
+/// has no say, since the pin of a single file does not cover it.
+pub(super) fn recognises(mut head: &[u8]) -> bool {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct NoLogs {
+        #[serde(rename = "resourceSpans")]
+        _traces: Option<IgnoredAny>,
+        #[serde(rename = "resourceMetrics")]
+        _metrics: Option<IgnoredAny>,
+    }
+    while head.trim_ascii_start().starts_with(b"{") {
+        let mut documents = serde_json::Deserializer::from_slice(head).into_iter::<NoLogs>();
+        let Some(Ok(_)) = documents.next() else { break };
+        head = &head[documents.byte_offset()..];
+    }
+    has_resource_logs(head)
+}
+
+/// A JSON file that is not OTLP, but has a line that is, has lost its start.
+pub(super) fn has_broken_start(name: &str, head: &[u8]) -> bool {
+    let is_json =
+        name.to_ascii_lowercase().split('.').skip(1).any(|part| matches!(part, "json" | "jsonl" | "ndjson"));
     let line_starts = memchr::memchr_iter(b'\n', head).map(|at| &head[at + 1..]);
-    let mut later = line_starts.filter(|line| is_json && line.starts_with(b"{"));
-    has_resource_logs(head) || later.any(has_resource_logs)
+    is_json && line_starts.filter(|line| line.starts_with(b"{")).any(has_resource_logs)
 }
 
 /// The head may end inside the document, so the parser's own result says nothing.
@@ -97,7 +115,7 @@ fn has_resource_logs(document: &[u8]) -> bool {
                     *self.0 = true;
                     break;
                 }
-                map.next_value::<serde::de::IgnoredAny>()?;
+                map.next_value::<IgnoredAny>()?;
             }
             Ok(())
         }

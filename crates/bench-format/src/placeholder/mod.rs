@@ -1,13 +1,20 @@
 //! `{NAME}` in a command. Only a name that exists is a placeholder, and a value is never scanned
 //! again.
 
+mod quotes;
+
 use std::fmt::Write;
+
+use self::quotes::Quotes;
 
 pub const WORK: &str = "work";
 pub const INPUT: &str = "input";
 pub const OUTPUT: &str = "output";
 /// Followed by a corpus's name.
 pub const NAMED_CORPUS: &str = "corpus.";
+
+/// What [`Quotes`] reads in place of a value.
+const VALUE: &str = "_";
 
 #[derive(Debug, PartialEq)]
 enum Piece<'a, V> {
@@ -75,39 +82,21 @@ pub fn fill_script<V: AsRef<str>>(text: &str, lookup: impl Fn(&str) -> Option<V>
             Piece::Value(value) => {
                 write!(assignments, "_bench{index}='{}'; ", value.as_ref().replace('\'', r"'\''")).ok();
                 // This form is one word both inside and outside double quotes.
-                let reopen = if quotes.open.last() == Some(&'\'') { "'" } else { "" };
+                let reopen = if quotes.in_single_quotes() { "'" } else { "" };
                 write!(script, "{reopen}${{_bench{index}+\"$_bench{index}\"}}{reopen}").ok();
-                quotes.previous = Some('}');
+                quotes.read(VALUE);
             }
         }
     }
     assignments + &script
 }
 
-/// Which of `'`, `"`, `(` and `#` are open in a script so far.
-#[derive(Default)]
-struct Quotes {
-    open: Vec<char>,
-    previous: Option<char>,
-}
-
-impl Quotes {
-    fn read(&mut self, text: &str) {
-        let mut chars = text.chars();
-        while let Some(c) = chars.next() {
-            match (self.open.last(), c) {
-                (Some('\''), '\'') | (Some('"'), '"') | (Some('('), ')') | (Some('#'), '\n') => {
-                    _ = self.open.pop()
-                }
-                (Some('\'' | '#'), _) => {}
-                (_, '\\') => _ = chars.next(),
-                (Some('"'), '(') if self.previous == Some('$') => self.open.push(c),
-                (Some('"'), _) => {}
-                (_, '\'' | '"' | '(') => self.open.push(c),
-                (_, '#') if self.previous.is_none_or(char::is_whitespace) => self.open.push(c),
-                _ => {}
-            }
-            self.previous = Some(c);
-        }
-    }
+/// Whether a placeholder stands in a here-document in which bash expands nothing.
+pub fn is_out_of_reach(script: &str, exists: impl Fn(&str) -> bool) -> bool {
+    let mut quotes = Quotes::default();
+    split(script, true, |name| exists(name).then_some(())).iter().any(|piece| {
+        let is_stuck = matches!(piece, Piece::Value(())) && quotes.in_literal_document();
+        quotes.read(if let Piece::Text(text) = piece { text } else { VALUE });
+        is_stuck
+    })
 }
