@@ -89,7 +89,18 @@ def test_parquet_has_every_raw_sample(awkward, tmp_path):
     for row, sample in zip(rows, samples_of(awkward), strict=True):
         row["cell"] = json.loads(row["cell"])
         assert row.pop("subject") == sample["cell"]["subject"]
+        assert row.pop("cell_status") == ("error" if sample["cell"]["subject"] == "broken" else "ok")
         assert {key: value for key, value in row.items() if value is not None} == sample
+
+
+def test_no_export_gives_a_wrong_answer_a_time(tmp_path):
+    bundle = ROOT / "evidence/archive/answers-fail"
+    (tmp_path / "samples.parquet").write_bytes(admit(bundle, "--format", "parquet"))
+    rows = duckdb.read_parquet(str(tmp_path / "samples.parquet")).select("subject, outcome, cell_status").fetchall()
+    assert set(rows) == {("right", "ok", "ok"), ("mistaken", "ok", "wrong-answer")}
+    for export in ("hyperfine", "bencher", "otlp"):
+        text = admit(bundle, "--format", export).decode()
+        assert "right" in text and "mistaken" not in text
 
 
 def test_hyperfine_has_the_keys_of_the_real_thing(awkward, tmp_path):

@@ -56,7 +56,7 @@ impl Compare {
         let [old, new] = judged.each_ref().map(|judged| &judged.verdict);
         let (Some(old_evidence), Some(new_evidence)) = (&old.evidence, &new.evidence) else {
             let format = if self.format == TextOrJson::Json { Format::Json } else { Format::Text };
-            format.print(&judged[usize::from(old.evidence.is_some())])?;
+            format.print(&judged[usize::from(old.evidence.is_some())], Default::default())?;
             return Ok(Conclusion::Rejected.exit_code());
         };
         let mut pairs: IndexMap<Key, [Option<Figure>; 2]> = IndexMap::new();

@@ -19,6 +19,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use crate::admission::{Conditions, Judged};
 use crate::error::Error;
 use crate::formats::Format;
+use crate::formats::grid::Shown;
 
 /// Recomputes every figure of a bundle that bench-run sealed, and says pass, abstain or fail.
 #[derive(Parser)]
@@ -46,6 +47,9 @@ struct Admit {
     conditions: Conditions,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Which wall time the grid of a matrix shows, in text
+    #[arg(long, value_enum, default_value_t)]
+    grid: Shown,
     /// Save the verdict beside the bundle, as BUNDLE.verdict.json
     #[arg(long)]
     record: bool,
@@ -112,7 +116,7 @@ impl Admit {
         if self.record && self.bundles.len() == 1 {
             admission::record(&self.bundles[0], &judged.verdict)?;
         }
-        self.format.print(&judged)?;
+        self.format.print(&judged, self.grid)?;
         Ok(judged.verdict.verdict.exit_code())
     }
 }

@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
+
+use crate::number::Scalar;
 
 pub const SUBJECT: &str = "subject";
 pub const CORPUS: &str = "corpus";
@@ -18,6 +21,11 @@ pub struct Cell(#[serde(deserialize_with = "unique_keys")] pub BTreeMap<String, 
 impl Cell {
     pub fn get(&self, axis: &str) -> Option<&str> {
         self.0.get(axis).map(String::as_str)
+    }
+
+    /// Whether it has each of these values.
+    pub fn matches(&self, values: &IndexMap<String, Scalar>) -> bool {
+        values.iter().all(|(axis, value)| self.get(axis) == Some(&value.0))
     }
 
     pub fn with(mut self, axis: &str, value: &str) -> Self {

@@ -41,6 +41,11 @@ pub mod layout {
         format!("artifacts/corpus/{digest}.zst")
     }
 
+    /// An answer or a record.
+    pub fn output(digest: &crate::digest::Digest) -> String {
+        format!("artifacts/outputs/{digest}")
+    }
+
     /// A file that a subject names in `attach`.
     pub fn attachment(digest: &crate::digest::Digest, path: &str) -> String {
         let name = path.rsplit('/').next().unwrap_or(path);

@@ -34,6 +34,8 @@ pub const DIGITS: usize = 40;
 pub const FILES: usize = 250_000;
 /// A corpus. It bounds what a small store may expand to.
 pub const CORPUS_BYTES: u64 = 1 << 40;
+/// An answer or a record. Its rows are compared in memory, at some 50 times their size.
+pub const OUTPUT_BYTES: u64 = 16 << 20;
 /// What one run may write to the report channel.
 pub const REPORT_BYTES: u64 = 64 << 20;
 /// Metric values that one run may report.

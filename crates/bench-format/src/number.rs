@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use num_bigint::BigInt;
-use num_rational::BigRational;
+use num_rational::{BigRational, Ratio};
 use num_traits::{ToPrimitive, Zero};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -19,6 +19,12 @@ pub fn exact(value: impl Into<BigInt>) -> Exact {
 
 pub fn approximately(value: &Exact) -> f64 {
     value.to_f64().unwrap_or(f64::NAN)
+}
+
+/// Reduced in machine integers, which is many times faster. `below` is not zero.
+pub fn fraction(above: u128, below: u128) -> Exact {
+    let (above, below) = Ratio::new(above, below).into_raw();
+    Exact::new_raw(above.into(), below.into())
 }
 
 /// `None` if `below` is zero.
@@ -240,8 +246,12 @@ pub fn with_unit(value: &Exact, unit: Unit, rounding: Rounding) -> String {
         Unit::Nanoseconds => &TIMES[..4],
         Unit::Bytes => &SIZES[..5],
     };
-    match units.iter().rfind(|(_, scale)| *value >= exact(*scale)) {
-        Some(&(name, scale)) if scale > 1 => significant(&(value / exact(scale)), rounding) + " " + name,
+    let whole = value.to_integer().to_u64().unwrap_or(u64::MAX);
+    match units.iter().rfind(|(_, scale)| whole >= *scale) {
+        // Left unreduced, since reducing would take most of the time.
+        Some(&(name, scale)) if scale > 1 => {
+            significant(&Exact::new_raw(value.numer().clone(), value.denom() * scale), rounding) + " " + name
+        }
         _ => with_unit(value, Unit::None, rounding) + " " + units[0].0,
     }
 }

@@ -39,6 +39,16 @@ pub struct Run {
     pub versions: Vec<Version>,
     /// One for each codec cell whose first `encode` was `ok`.
     pub stores: Vec<StoreRecord>,
+    #[serde(default)]
+    pub records: Vec<Recorded>,
+    #[serde(default)]
+    pub footprints: Vec<Footprint>,
+    /// The subjects whose `setup` left a process running.
+    #[serde(default)]
+    pub servers: Vec<String>,
+    /// A cell is cold, and the runner may drop the page cache.
+    #[serde(default)]
+    pub drops_cache: bool,
     /// False if the run was interrupted, or stopped by an error.
     pub complete: bool,
     /// The runner signed the seal, so the signature must still be there.
@@ -162,6 +172,28 @@ impl Executable {
 pub struct Version {
     pub subject: String,
     pub output: String,
+}
+
+/// The output of one `record` command for one cell.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Recorded {
+    pub cell: Cell,
+    pub name: String,
+    /// Its name under `artifacts/outputs`; `null` if the command failed.
+    pub sha256: Option<Digest>,
+}
+
+/// The size of a subject's `storage`, after the last run.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Footprint {
+    pub subject: String,
+    /// As the spec spells it, with axes and parameters filled in.
+    pub name: String,
+    pub stored_bytes: u64,
+    /// The sum over its files, each at level 6.
+    pub gzip_bytes: u64,
 }
 
 /// What a codec's first `encode` wrote, and what came back from it.

@@ -164,6 +164,7 @@ impl<'a> Sample<'a> {
             Metric::ReadBytes => self.read_bytes,
             Metric::StdoutBytes => self.stdout_bytes,
             Metric::StoredBytes => self.stored_bytes,
+            Metric::GzipBytes => None,
             Metric::Reported(name) => {
                 let mut values = self.reported.get(name).filter(|values| !values.is_empty())?.clone();
                 values.sort_unstable();

@@ -48,6 +48,7 @@ struct Pairing {
 pub struct Schedule<'p> {
     plan: &'p Plan,
     seed: Digest,
+    can_drop_cache: bool,
     keys: Vec<String>,
     /// Cells that share rounds: all of them, or under `sequential` each subject's.
     phases: std::vec::IntoIter<Range<usize>>,
@@ -68,7 +69,8 @@ pub struct Schedule<'p> {
 }
 
 impl<'p> Schedule<'p> {
-    pub fn new(plan: &'p Plan, seed: Digest) -> Self {
+    /// Unless `can_drop_cache`, the cold cells are skipped.
+    pub fn new(plan: &'p Plan, seed: Digest, can_drop_cache: bool) -> Self {
         let phases = match plan.spec.protocol.order {
             Order::Sequential => plan.subject_cells.clone(),
             _ => std::iter::once(0..plan.cells.len()).collect(),
@@ -81,6 +83,7 @@ impl<'p> Schedule<'p> {
         Self {
             plan,
             seed,
+            can_drop_cache,
             keys: plan.cells.iter().map(|cell| cell.key.json()).collect(),
             phases: phases.into_iter(),
             phase: Vec::new(),
@@ -124,7 +127,14 @@ impl<'p> Schedule<'p> {
         let cell = self.queue[0];
         let lost_store =
             self.plan.cells[cell].operation == Some(Operation::Decode) && self.progress[cell - 1].ended;
-        Some(Turn { cell, round: self.round, warmup: self.warmup, skipped: self.skips_phase || lost_store })
+        Some(Turn {
+            cell,
+            round: self.round,
+            warmup: self.warmup,
+            skipped: self.skips_phase
+                || lost_store
+                || (self.plan.cells[cell].is_cold && !self.can_drop_cache),
+        })
     }
 
     /// Takes the sample of the run that is due.

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::cell::Cell;
 use crate::digest::Digest;
 use crate::number::Exact;
-use crate::run::{Checkout, FormatTotals, Host, Version};
+use crate::run::{Checkout, Footprint, FormatTotals, Host, Recorded, Version};
 use crate::sample::Outcome;
-use crate::spec::{Statistic, Threshold};
+use crate::spec::{Law, Statistic, Threshold};
 
 pub const VERSION: u32 = 1;
 
@@ -27,6 +27,9 @@ pub struct Verdict {
     pub findings: Vec<Finding>,
     /// What keeps the run as a whole from passing.
     pub reservations: Vec<Reservation>,
+    /// Not measured, and without effect on the verdict.
+    #[serde(default)]
+    pub projections: Vec<Projected>,
     /// Worth knowing, and without effect on the verdict.
     pub notes: Vec<String>,
     /// The gates that `--gates` chose; `null` for all.
@@ -247,6 +250,10 @@ pub struct Evidence {
     pub signer: Option<Signer>,
     pub params: BTreeMap<String, String>,
     pub versions: Vec<Version>,
+    #[serde(default)]
+    pub footprints: Vec<Footprint>,
+    #[serde(default)]
+    pub records: Vec<Recorded>,
     pub corpora: Vec<CorpusSummary>,
     pub cells: Vec<CellSummary>,
 }
@@ -272,12 +279,14 @@ pub struct CorpusSummary {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CellSummary {
     pub cell: Cell,
-    /// `ok`, or how its failed run ended.
-    pub status: Outcome,
+    pub status: Status,
     pub reason: Option<String>,
     pub warmups: u64,
     pub samples: u64,
-    /// By metric. Empty for a cell that failed.
+    /// Its medians are of fewer than three samples.
+    #[serde(default)]
+    pub few_samples: bool,
+    /// By metric. Empty for a cell that is not `ok`.
     pub metrics: IndexMap<String, Statistics>,
 }
 
@@ -293,6 +302,57 @@ pub struct Statistics {
     pub last: Figure,
 }
 
+/// How a cell's last run ended, or what is wrong with the output of its runs.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Ok,
+    Timeout,
+    Error,
+    WrongOutput,
+    LeakedProcess,
+    Skipped,
+    WrongAnswer,
+    Forbidden,
+    Unverified,
+}
+
+impl From<Outcome> for Status {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Ok => Self::Ok,
+            Outcome::Timeout => Self::Timeout,
+            Outcome::Error => Self::Error,
+            Outcome::WrongOutput => Self::WrongOutput,
+            Outcome::LeakedProcess => Self::LeakedProcess,
+            Outcome::Skipped => Self::Skipped,
+        }
+    }
+}
+
+/// One cell's median wall time, carried to a larger size by a declared law.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Projected {
+    pub projection: String,
+    pub cell: Cell,
+    pub size: String,
+    pub law: Law,
+    pub outlook: Outlook,
+    /// In decimal digits; `null` for a cell without figures.
+    pub projected_ns: Option<String>,
+    /// It starts with the word `projected`.
+    pub display: String,
+}
+
+/// Over an hour is `impractical`; over a day, or from a cell without figures, is `fail`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outlook {
+    Practical,
+    Impractical,
+    Fail,
+}
+
 macro_rules! display_as_serialised {
     ($($name:ty),*) => {$(
         impl fmt::Display for $name {
@@ -302,4 +362,4 @@ macro_rules! display_as_serialised {
         }
     )*};
 }
-display_as_serialised!(Conclusion, Judgement, Basis, ProblemCode, Outcome, Statistic);
+display_as_serialised!(Conclusion, Judgement, Basis, ProblemCode, Outcome, Statistic, Status, Law, Outlook);

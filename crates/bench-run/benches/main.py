@@ -21,6 +21,7 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "store-memory": store.memory,
     "overhead": timing.overhead,
     "noise": timing.noise,
+    "matrix": timing.matrix,
     "admission": admission.speed,
 }
 

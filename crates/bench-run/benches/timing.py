@@ -7,7 +7,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from harness import bundle, ratio_target, run, side_by_side, spec, target, targets_heading, verdict
+from harness import ADMITTER, RUNNER, bundle, ratio_target, run, side_by_side, spec, target, targets_heading, verdict
 
 SPIN = """
 #include <stdlib.h>
@@ -70,6 +70,18 @@ def overhead(scratch: Path) -> None:
     targets_heading()
     ratio_target("Median of a no-op ÷ hyperfine's", statistics.median(ours), statistics.median(theirs), 1.05)
     ratio_target("2,000 no-op runs ÷ hyperfine's", our_total, their_total, 1.25)
+
+
+def matrix(scratch: Path) -> None:
+    noop = compiled("noop", "int main(void) { return 0; }", scratch)
+    body = f"protocol = {{ warmups = 0, samples = 1 }}\nsubject.noop.command = ['{noop}', '{{a}}', '{{b}}']\n"
+    body += f"[matrix]\na = {list(range(100))}\nb = {list(range(100))}\n"
+    spec_file = spec(scratch / "matrix.toml", body + "[[gate]]\nid = 'g'\nkind = 'succeeds'\nsubject = 'noop'\n")
+    made = bundle(spec_file)
+    runs = sum(json.loads(line)["wall_ns"] for line in (made / "samples.jsonl").read_text().splitlines()) / 1e9
+    ours = side_by_side([lambda: run([RUNNER, "check", spec_file]), lambda: run([ADMITTER, made])], rounds=5)
+    targets_heading()
+    ratio_target("Planning and admitting 10,000 cells ÷ one no-op run of each", sum(ours), runs, 0.05)
 
 
 def noise(scratch: Path) -> None:

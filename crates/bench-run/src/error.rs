@@ -44,6 +44,8 @@ pub enum Refusal {
     NoHardwareKind,
     #[error("{0}")]
     WrongHost(String),
+    #[error("{0}")]
+    Answer(String),
     #[error("[protocol] pins CPU {0}, which this process may not use")]
     NoSuchCpu(usize),
     #[error("{flag}: {cause}")]

@@ -21,11 +21,13 @@ pub struct Hooks {
     supervisor: Option<Supervisor>,
     logs: PathBuf,
     progress: Progress,
+    /// The last hook left a process running.
+    pub started_server: bool,
 }
 
 impl Hooks {
     pub fn new(logs: PathBuf, progress: &Progress) -> Self {
-        Self { supervisor: None, logs, progress: progress.clone() }
+        Self { supervisor: None, logs, progress: progress.clone(), started_server: false }
     }
 
     /// Runs `job` with its output appended to the log `name`, and returns the end of that output.
@@ -40,6 +42,7 @@ impl Hooks {
             None => self.supervisor.insert(Supervisor::start()?),
         };
         let observation = supervisor.run(&job)?;
+        self.started_server = observation.started_server;
         let output = tail(&log, start).doing("read", &log)?;
         let cause = match (observation.incident, observation.exit_code) {
             (None, Some(0)) => return Ok(output),

@@ -13,11 +13,13 @@ mod host;
 mod interrupt;
 mod launch;
 mod measure;
+mod page_cache;
 mod progress;
 mod reference;
 mod request;
 mod signing;
 mod spec_file;
+mod storage;
 mod supervisor;
 mod work;
 

@@ -1,5 +1,6 @@
 //! The scratch folder of one run.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -17,7 +18,13 @@ impl Work {
             fs::create_dir_all(&parent)?;
             let parent = parent.canonicalize()?;
             parent.to_str().ok_or_else(|| std::io::Error::other("its path is not UTF-8"))?;
-            tempfile::Builder::new().prefix("bench-run-").disable_cleanup(keep).tempdir_in(parent)
+            // It holds a copy of each corpus, which other users may have no right to read.
+            let private = fs::Permissions::from_mode(0o700);
+            tempfile::Builder::new()
+                .prefix("bench-run-")
+                .permissions(private)
+                .disable_cleanup(keep)
+                .tempdir_in(parent)
         };
         create().map(Self).or_refuse("make a work folder in", &parent)
     }

@@ -9,6 +9,7 @@ mod documents;
 mod gates;
 mod notes;
 mod problems;
+mod projections;
 mod protocol;
 mod samples;
 mod seal;
@@ -100,7 +101,8 @@ impl Admitted {
 
     /// Reads the samples again, each with its cell of the plan. Believe them only after an `Ok`.
     pub fn each_sample(&self, mut each: impl FnMut(usize, &Sample)) -> Result<(), Vec<Problem>> {
-        let (mut schedule, mut problems) = (Schedule::new(&self.plan, self.run.seed), Problems::default());
+        let (mut schedule, mut problems) =
+            (Schedule::new(&self.plan, self.run.seed, self.run.drops_cache), Problems::default());
         samples::read(&self.sealed, &mut problems, |sample| {
             if let Some(turn) = schedule.due() {
                 each(turn.cell, sample);

@@ -63,7 +63,9 @@ pub(crate) fn of(evidence: &Admitted) -> Vec<String> {
             );
         }
         let stdout = |cell: usize| cells[cell].first_output?.stdout_sha256;
-        if stdout(cell).zip(stdout(baseline)).is_some_and(|(own, other)| own != other) {
+        // Checked answers may be printed in other ways.
+        let is_checked = [cell, baseline].iter().all(|&cell| plan.cells[cell].answer.is_some());
+        if !is_checked && stdout(cell).zip(stdout(baseline)).is_some_and(|(own, other)| own != other) {
             note_once(1, cell, baseline, "print different output, so they may not do the same work");
         }
     }
@@ -71,6 +73,9 @@ pub(crate) fn of(evidence: &Admitted) -> Vec<String> {
         .filter(|&cell| plan.cells[cell].operation == Some(Operation::Encode) && cells[cell].output_varies);
     notes.extend(unstable.map(|cell| {
         format!("{} wrote different stores from run to run; only the first was decoded", plan.cells[cell].key)
+    }));
+    notes.extend(run.servers.iter().map(|subject| {
+        format!("`{subject}` has a server: its CPU time, memory and bytes read are the client's alone, and leave out the server's")
     }));
     if run.derived_from.is_some() {
         notes.push(

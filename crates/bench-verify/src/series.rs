@@ -1,8 +1,11 @@
 //! What the samples say of each cell, and exact statistics of it.
 
+use std::collections::BTreeSet;
+
 use bench_format::digest::Digest;
-use bench_format::number::{Exact, exact};
-use bench_format::plan::Plan;
+use bench_format::number::{Exact, exact, fraction};
+use bench_format::plan::{Plan, PlannedCell};
+use bench_format::run::Footprint;
 use bench_format::sample::{Halves, Outcome, Sample};
 use bench_format::spec::{Metric, Statistic};
 use num_bigint::BigInt;
@@ -17,6 +20,8 @@ pub struct CellRuns {
     pub(crate) first_output: Option<Output>,
     /// Some later `ok` run's output was unlike the first's.
     pub(crate) output_varies: bool,
+    /// For a cell with an answer, each distinct stdout.
+    pub(crate) outputs: BTreeSet<Option<Digest>>,
 }
 
 pub struct Failure {
@@ -47,13 +52,30 @@ pub struct Series {
 }
 
 impl CellRuns {
-    pub(crate) fn new(plan: &Plan, cell: usize) -> Self {
-        let series = plan.metrics_of(cell).into_iter().map(|metric| (metric, Series::default())).collect();
-        Self { warmups: 0, samples: 0, failure: None, series, first_output: None, output_varies: false }
+    pub(crate) fn new(plan: &Plan, cell: usize, footprint: Option<&Footprint>) -> Self {
+        let series = plan.metrics_of(cell).into_iter().map(|metric| {
+            let first = match metric {
+                Metric::StoredBytes => footprint.map(|size| 2 * Halves::from(size.stored_bytes)),
+                Metric::GzipBytes => footprint.map(|size| 2 * Halves::from(size.gzip_bytes)),
+                _ => None,
+            };
+            (metric, Series { values: Vec::from_iter(first), first, has_gaps: false })
+        });
+        let (series, outputs) = (series.collect(), BTreeSet::new());
+        Self {
+            warmups: 0,
+            samples: 0,
+            failure: None,
+            series,
+            first_output: None,
+            output_varies: false,
+            outputs,
+        }
     }
 
     /// Takes a sample that is `ok`.
-    pub(crate) fn add(&mut self, sample: &Sample) {
+    pub(crate) fn add(&mut self, sample: &Sample, cell: &PlannedCell) {
+        self.outputs.extend(cell.answer.as_ref().map(|_| sample.stdout_sha256));
         let output = Output {
             stdout_sha256: sample.stdout_sha256,
             files_sha256: sample.files_sha256,
@@ -62,7 +84,12 @@ impl CellRuns {
         let is_first = self.first_output.is_none();
         self.output_varies |= *self.first_output.get_or_insert(output) != output;
         *if sample.warmup { &mut self.warmups } else { &mut self.samples } += 1;
-        for (metric, series) in &mut self.series {
+        // A command's sizes are those of its `storage`, and no run's.
+        for (metric, series) in self
+            .series
+            .iter_mut()
+            .filter(|(metric, _)| cell.operation.is_some() || !metric.is_measured_once())
+        {
             let value = sample.metric(metric);
             if is_first {
                 series.first = value;
@@ -86,7 +113,7 @@ impl CellRuns {
 }
 
 pub(crate) fn whole(halves: Halves) -> Exact {
-    Exact::new(halves.into(), 2.into())
+    fraction(halves, 2)
 }
 
 impl Series {
@@ -95,9 +122,9 @@ impl Series {
         let nth = |place: usize| *self.values.clone().select_nth_unstable(place).1;
         match statistic {
             _ if count == 0 => None,
-            Statistic::Median => Some(whole(nth((count - 1) / 2) + nth(count / 2)) / exact(2)),
+            Statistic::Median => Some(fraction(nth((count - 1) / 2) + nth(count / 2), 4)),
             Statistic::P95 => Some(whole(nth((count * 95).div_ceil(100) - 1))),
-            Statistic::Mean => Some(whole(self.values.iter().sum()) / exact(count)),
+            Statistic::Mean => Some(fraction(self.values.iter().sum(), 2 * count as u128)),
             Statistic::Min => self.values.iter().copied().min().map(whole),
             Statistic::Max => self.values.iter().copied().max().map(whole),
             Statistic::First => self.first.map(whole),

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use bench_format::cell::CORPUS;
 use bench_format::digest::total_bytes;
 use bench_format::number::{Exact, Rounding, with_unit};
-use bench_format::sample::Outcome;
 use bench_format::spec::{Metric, Statistic};
-use bench_format::verdict::{CellSummary, CorpusSummary, Evidence, Figure, Statistics};
+use bench_format::verdict::{CellSummary, CorpusSummary, Evidence, Figure, Statistics, Status};
+use rayon::prelude::*;
 
 use crate::Admitted;
 use crate::series::{Series, whole};
@@ -40,8 +40,16 @@ pub(crate) fn of(evidence: &Admitted) -> Evidence {
         signer: evidence.sealed.signer.clone(),
         params: run.params.clone(),
         versions: run.versions.clone(),
+        footprints: run.footprints.clone(),
+        records: run.records.clone(),
         corpora: corpora.collect(),
-        cells: plan.cells_run().map(|cell| summarise(evidence, cell)).collect(),
+        cells: plan
+            .cells_run()
+            .collect::<Vec<_>>()
+            .into_par_iter()
+            .with_min_len(256)
+            .map(|cell| summarise(evidence, cell))
+            .collect(),
     }
 }
 
@@ -52,11 +60,12 @@ fn summarise(evidence: &Admitted, cell: usize) -> CellSummary {
         .measured()
         .filter(|_| sound)
         .filter_map(|(metric, series)| Some((metric.to_string(), statistics(metric, series)?)));
-    let unrun = if runs.warmups + runs.samples == 0 { Outcome::Skipped } else { Outcome::Ok };
+    let (status, reason) = evidence.status(cell);
     CellSummary {
         cell: evidence.plan.cells[cell].key.clone(),
-        status: runs.failure.as_ref().map_or(unrun, |failure| failure.outcome),
-        reason: runs.failure.as_ref().map(|failure| failure.cause.clone()),
+        status,
+        reason: reason.cloned(),
+        few_samples: sound && (1..3).contains(&runs.samples),
         warmups: runs.warmups,
         samples: runs.samples,
         metrics: metrics.collect(),
@@ -64,15 +73,35 @@ fn summarise(evidence: &Admitted, cell: usize) -> CellSummary {
 }
 
 impl Admitted {
-    /// Whether the cell may be given figures: it did not fail, and nor did its codec's other half.
+    /// Whether the cell may be given figures: nothing is wrong with it, or with its codec's other half.
     pub fn is_sound(&self, cell: usize) -> bool {
-        self.plan.with_partner(cell).all(|cell| self.cells()[cell].failure.is_none())
+        self.plan.with_partner(cell).all(|cell| self.status(cell).1.is_none())
+    }
+
+    /// With the cause, if something is wrong.
+    pub(crate) fn status(&self, cell: usize) -> (Status, Option<&String>) {
+        let runs = &self.cells()[cell];
+        match (&runs.failure, self.recounts.doubts.get(&cell)) {
+            (Some(failure), _) => (failure.outcome.into(), Some(&failure.cause)),
+            (None, Some((status, cause))) => (*status, Some(cause)),
+            (None, None) if runs.warmups + runs.samples == 0 => (Status::Skipped, None),
+            (None, None) => (Status::Ok, None),
+        }
     }
 }
 
 fn statistics(metric: &Metric, series: &Series) -> Option<Statistics> {
-    let shown = |value: Exact| Figure::new(&value, with_unit(&value, metric.unit(), Rounding::Nearest));
-    let figure = |statistic| series.statistic(statistic).map(shown);
+    // Of few samples, most statistics coincide, and writing a figure costs more than finding it.
+    let mut written: Vec<(Exact, Figure)> = Vec::new();
+    let mut shown = |value: Exact| {
+        if let Some((_, figure)) = written.iter().find(|(known, _)| *known == value) {
+            return figure.clone();
+        }
+        let figure = Figure::new(&value, with_unit(&value, metric.unit(), Rounding::Nearest));
+        written.push((value, figure.clone()));
+        figure
+    };
+    let mut figure = |statistic| series.statistic(statistic).map(&mut shown);
     Some(Statistics {
         median: figure(Statistic::Median)?,
         mean: figure(Statistic::Mean)?,

@@ -2,7 +2,7 @@
 
 use bench_format::verdict::{Basis, Conclusion, Finding, Judgement, Problem, Reservation, VERSION, Verdict};
 
-use crate::{Admitted, gates, notes, summary};
+use crate::{Admitted, gates, notes, projections, summary};
 
 /// What is asked of the gates.
 #[derive(Clone, Copy, Default)]
@@ -28,6 +28,7 @@ pub fn rejection(bundle: String, problems: Vec<Problem>, terms: Terms) -> Verdic
         problems,
         findings: Vec::new(),
         reservations: Vec::new(),
+        projections: Vec::new(),
         notes: Vec::new(),
         scope: terms.gates.map(Into::into),
         require_recomputed: terms.require_recomputed,
@@ -60,6 +61,7 @@ impl Admitted {
         Verdict {
             verdict: counting().map(|finding| finding.result).fold(floor, Judgement::max).into(),
             basis: counting().map(|finding| finding.basis).min(),
+            projections: projections::of(self),
             notes: notes::of(self),
             evidence: Some(summary::of(self)),
             findings,
@@ -73,9 +75,15 @@ impl Admitted {
         !self.flaws().is_empty()
     }
 
-    /// How the cell's last run failed.
+    /// How the cell's last run failed, or what is wrong with its output.
     pub fn describe_failure(&self, cell: usize) -> Option<String> {
-        let failure = self.cells()[cell].failure.as_ref()?;
+        let Some(failure) = &self.cells()[cell].failure else {
+            return self
+                .recounts
+                .doubts
+                .get(&cell)
+                .map(|(status, cause)| format!("{} is `{status}`: {cause}", self.plan.cells[cell].key));
+        };
         let run = if failure.warmup { "warm-up" } else { "round" };
         Some(format!(
             "{}, {run} {}, is `{}`: {}",

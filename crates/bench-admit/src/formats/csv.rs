@@ -14,11 +14,20 @@ pub fn render(evidence: &Evidence) -> Result<Vec<u8>, Box<dyn Error>> {
     let mut table = csv::Writer::from_writer(Vec::new());
     table.write_record(
         axes.iter()
-            .chain(&["status", "samples", "median_ns", "min_ns", "max_ns", "p95_ns"])
+            .chain(&["status", "samples", "median_ns", "min_ns", "max_ns", "p95_ns", "first_ns", "last_ns"])
             .map(|name| as_text(name)),
     )?;
     for cell in &evidence.cells {
-        let wall = cell.metrics.get("wall").map(|wall| [&wall.median, &wall.min, &wall.max, &wall.p95]);
+        let wall = cell.metrics.get("wall").map(|wall| {
+            [
+                &wall.median,
+                &wall.min,
+                &wall.max,
+                &wall.p95,
+                wall.first.as_ref().unwrap_or(&wall.last),
+                &wall.last,
+            ]
+        });
         let figures =
             wall.map(|figures| figures.map(|figure| figure.approximately().to_string())).unwrap_or_default();
         let values = axes.iter().map(|axis| as_text(cell.cell.get(axis).unwrap_or_default()));

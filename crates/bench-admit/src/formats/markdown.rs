@@ -1,8 +1,9 @@
 //! GitHub-flavoured Markdown, for a pull request or a job summary.
 
-use bench_format::text::{grouped, printable};
+use bench_format::text::printable;
 use bench_format::verdict::{Conclusion, Evidence, Verdict};
 
+use super::grid::{FEW_SAMPLES, Grid, Shown, projection_tables};
 use super::words;
 
 pub fn render(verdict: &Verdict) -> String {
@@ -16,6 +17,7 @@ pub fn render(verdict: &Verdict) -> String {
 
     parts.push(list(words::reasons(verdict).into_iter()));
     let Some(evidence) = &verdict.evidence else { return parts.join("\n") };
+    parts.extend(Grid::of(evidence).as_ref().map(matrix));
     let findings = verdict.findings.iter().map(|finding| {
         let cells = words::columns(finding).into_iter().chain([words::counts(finding)]);
         format!("| {} {}", marked(finding.result.into()), row(cells))
@@ -23,6 +25,11 @@ pub fn render(verdict: &Verdict) -> String {
     parts.push(
         header(&["result", "gate", "cell", "figure", "threshold", "basis", "from"])
             + &findings.collect::<String>(),
+    );
+    parts.extend(
+        projection_tables(&verdict.projections)
+            .into_iter()
+            .map(|(headings, rows)| header(&headings) + &rows.into_iter().map(row).collect::<String>()),
     );
     let facts =
         words::facts(&verdict.bundle, evidence).into_iter().map(|(label, value)| format!("{label}: {value}"));
@@ -36,12 +43,17 @@ pub fn render(verdict: &Verdict) -> String {
 }
 
 fn cells(evidence: &Evidence) -> String {
-    let rows = evidence.cells.iter().map(|cell| {
-        row([cell.cell.to_string(), cell.status.to_string(), grouped(cell.samples)]
-            .into_iter()
-            .chain(words::run_figures(cell)))
-    });
-    header(&[&["cell", "status", "samples"], &words::RUN_FIGURES[..]].concat()) + &rows.collect::<String>()
+    header(&words::RUN_COLUMNS) + &evidence.cells.iter().map(words::run_row).map(row).collect::<String>()
+}
+
+fn matrix(grid: &Grid) -> String {
+    let line = |(point, cells): &(String, Vec<_>)| {
+        row([point.clone()].into_iter().chain(cells.iter().map(|&cell| Shown::Median.entry(cell))))
+    };
+    let foot = if grid.has_few_samples() { format!("\n{}\n", escape(FEW_SAMPLES)) } else { String::new() };
+    header(&[&[Shown::Median.title()], &grid.subjects[..]].concat())
+        + &grid.rows.iter().map(line).collect::<String>()
+        + &foot
 }
 
 pub fn marked(conclusion: Conclusion) -> String {
@@ -54,7 +66,7 @@ pub fn marked(conclusion: Conclusion) -> String {
     format!("{mark} {conclusion}")
 }
 
-pub fn header(names: &[&str]) -> String {
+pub fn header(names: &[impl AsRef<str>]) -> String {
     format!("{}|{}\n", row(names), "---|".repeat(names.len()))
 }
 

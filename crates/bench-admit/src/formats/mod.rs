@@ -2,6 +2,7 @@
 
 mod bencher;
 mod csv;
+pub mod grid;
 mod hyperfine;
 mod in_toto;
 mod junit;
@@ -17,6 +18,7 @@ use bench_format::verdict::{Evidence, Verdict};
 use bench_verify::Admitted;
 use clap::ValueEnum;
 
+use self::grid::Shown;
 use crate::admission::Judged;
 use crate::error::Error;
 use crate::output;
@@ -74,10 +76,10 @@ impl Judged {
 }
 
 impl Format {
-    pub fn print(self, judged: &Judged) -> Result<(), Error> {
+    pub fn print(self, judged: &Judged, shown: Shown) -> Result<(), Error> {
         let verdict = &judged.verdict;
         let bytes = match (self, judged.sound()) {
-            (Self::Text, _) => return output::print_coloured(&text::render(verdict)),
+            (Self::Text, _) => return output::print_coloured(&text::render(verdict, shown)),
             (Self::Json, _) => output::json(verdict),
             (Self::Markdown, _) => markdown::render(verdict).into(),
             (Self::Junit, _) => junit::render(verdict).map_err(Error::format("junit"))?,
@@ -86,7 +88,7 @@ impl Format {
                 Vec::new()
             }
             (Self::Csv, Some(sound)) => csv::render(sound.evidence).map_err(Error::format("csv"))?,
-            (Self::Parquet, Some(sound)) => parquet::render(sound.admitted)?,
+            (Self::Parquet, Some(sound)) => parquet::render(sound)?,
             (Self::Hyperfine, Some(sound)) => output::json(&hyperfine::render(sound)?),
             (Self::Bencher, Some(sound)) => output::json(&bencher::render(sound)),
             (Self::Otlp, Some(sound)) => output::json_line(&otlp::render(sound)?),

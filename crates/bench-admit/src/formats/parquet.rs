@@ -4,7 +4,6 @@ use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
 use bench_format::sample::Sample;
-use bench_verify::Admitted;
 use parquet::basic::Compression;
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DataType, Int64Type};
 use parquet::errors::Result as ParquetResult;
@@ -13,6 +12,7 @@ use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::parser::parse_message_type;
 use serde::Serialize;
 
+use super::Sound;
 use crate::error::Error;
 
 const GROUP_ROWS: usize = 1 << 16;
@@ -54,20 +54,23 @@ fn word(value: impl Serialize) -> Option<String> {
 /// The rows of one row group, by column.
 #[derive(Default)]
 struct Group {
-    /// The subject, and the cell as JSON.
-    names: [Vec<Option<ByteArray>>; 2],
+    /// The subject, the cell as JSON, and its status, without which a wrong answer would read as `ok`.
+    names: [Vec<Option<ByteArray>>; 3],
     texts: [Vec<Option<ByteArray>>; TEXTS.len()],
     counts: [Vec<Option<i64>>; COUNTS.len()],
     flags: [Vec<Option<bool>>; FLAGS.len()],
 }
 
-pub fn render(admitted: &Admitted) -> Result<Vec<u8>, Error> {
+pub fn render(Sound { evidence, admitted, .. }: Sound) -> Result<Vec<u8>, Error> {
     if io::stdout().is_terminal() {
         return Err(Error::format("parquet")("this is binary; redirect it to a file"));
     }
     let plan = admitted.plan();
-    let names = |cell: usize| [plan.subject_name(cell).into(), plan.cells[cell].key.json().as_str().into()];
-    let names: Vec<[ByteArray; 2]> = (0..plan.cells.len()).map(names).collect();
+    let mut names = vec![<[ByteArray; 3]>::default(); plan.cells.len()];
+    for (cell, summary) in plan.cells_run().zip(&evidence.cells) {
+        names[cell] =
+            [plan.subject_name(cell), &summary.cell.json(), &summary.status.to_string()].map(ByteArray::from);
+    }
     let mut writer = open().map_err(Error::format("parquet"))?;
     let (mut group, mut written) = (Group::default(), Ok(()));
     let read = admitted.each_sample(|cell, sample| {
@@ -95,7 +98,7 @@ pub fn render(admitted: &Admitted) -> Result<Vec<u8>, Error> {
 }
 
 fn open() -> ParquetResult<SerializedFileWriter<Vec<u8>>> {
-    let texts = ["subject", "cell"]
+    let texts = ["subject", "cell", "cell_status"]
         .into_iter()
         .chain(TEXTS.map(|field| field.0))
         .map(|name| format!("optional binary {name} (UTF8);"));

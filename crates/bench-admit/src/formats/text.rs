@@ -1,12 +1,13 @@
 //! The verdict for a terminal: what it is about, the findings, and the conclusion last.
 
 use bench_format::text::printable;
-use bench_format::verdict::Verdict;
+use bench_format::verdict::{Judgement, Verdict};
 
+use super::grid::{FEW_SAMPLES, Grid, Shown, projection_tables};
 use super::words;
 use crate::output::{Table, coloured};
 
-pub fn render(verdict: &Verdict) -> String {
+pub fn render(verdict: &Verdict, shown: Shown) -> String {
     let mut facts = Table::default();
     match &verdict.evidence {
         Some(evidence) => words::facts(&verdict.bundle, evidence)
@@ -15,12 +16,17 @@ pub fn render(verdict: &Verdict) -> String {
         None => facts.row(None, ["bundle", &verdict.bundle]),
     }
 
+    let is_many = verdict.findings.len() > 12 && verdict.evidence.as_ref().and_then(Grid::of).is_some();
     let mut findings = Table::default();
     for problem in &verdict.problems {
         findings.row(None, [&problem.code.to_string(), &problem.message]);
     }
     for finding in &verdict.findings {
         findings.row(Some(finding.result.into()), words::columns(finding));
+        // A grid has the counts of a matrix, which would bury its findings.
+        if is_many && finding.result == Judgement::Pass {
+            continue;
+        }
         let counts = Some(words::counts(finding)).filter(|counts| !counts.is_empty());
         counts.iter().chain(&finding.details).for_each(|line| findings.under(line));
         finding.reason.iter().for_each(|reason| findings.under(&format!("why: {reason}")));
@@ -42,6 +48,30 @@ pub fn render(verdict: &Verdict) -> String {
 
     let conclusion =
         format!("verdict: {}{}\n", coloured(verdict.verdict), printable(&words::qualifier(verdict)));
-    let parts = [facts.render(), findings.render(), remarks.render(), conclusion];
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+    let matrix = verdict.evidence.as_ref().and_then(Grid::of).map(|grid| matrix(&grid, shown));
+    let projections = projection_tables(&verdict.projections).into_iter().map(|(headings, rows)| {
+        let mut table = Table::default();
+        [headings].into_iter().chain(rows).for_each(|row| table.row(None, row));
+        table.render()
+    });
+    let parts = [facts.render()].into_iter().chain(matrix).chain(projections).chain([
+        findings.render(),
+        remarks.render(),
+        conclusion,
+    ]);
+    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn matrix(grid: &Grid, shown: Shown) -> String {
+    let mut table = Table::default();
+    table.row(None, [shown.title()].iter().chain(&grid.subjects));
+    for (point, cells) in grid.rows.iter().take(Grid::MOST_ROWS) {
+        table.row(None, [point.clone()].into_iter().chain(cells.iter().map(|&cell| shown.entry(cell))));
+    }
+    let more = grid.rows.len().saturating_sub(Grid::MOST_ROWS);
+    let feet = [
+        (more > 0).then(|| format!("{more} more rows are in --format csv\n")),
+        (grid.has_few_samples() && shown == Shown::Median).then(|| format!("{FEW_SAMPLES}\n")),
+    ];
+    feet.into_iter().flatten().fold(table.render(), |text, foot| text + &foot)
 }

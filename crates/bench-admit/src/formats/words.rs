@@ -84,6 +84,11 @@ pub fn facts(bundle: &str, evidence: &Evidence) -> Vec<(&'static str, String)> {
         .iter()
         .map(|version| format!("{}: {}", version.subject, version.output.lines().next().unwrap_or_default()));
     facts.extend(versions.map(|version| ("version", version)));
+    facts.extend(evidence.footprints.iter().map(|size| {
+        let [stored, gzip] = [size.stored_bytes, size.gzip_bytes]
+            .map(|bytes| with_unit(&exact(bytes), Unit::Bytes, Rounding::Nearest));
+        ("storage", format!("{} ({}): {stored}, or {gzip} under gzip", size.subject, size.name))
+    }));
     facts.extend(evidence.corpora.iter().map(|corpus| {
         let size = |files, bytes| format!("{}, {}", counted(files, "file"), counted(bytes, "byte"));
         let formats: Vec<_> = corpus
@@ -104,15 +109,43 @@ pub fn qualifier(verdict: &Verdict) -> String {
     if parts.is_empty() { String::new() } else { format!(" ({})", parts.join("; ")) }
 }
 
-pub const RUN_FIGURES: [&str; 6] = ["median", "min", "max", "p95", "CPU, median", "memory, max"];
+pub const RUN_COLUMNS: [&str; 12] = [
+    "cell",
+    "status",
+    "samples",
+    "median",
+    "min",
+    "max",
+    "p95",
+    "first",
+    "last",
+    "CPU, median",
+    "memory, max",
+    "read, median",
+];
 
-/// A cell's figures under the headings [`RUN_FIGURES`].
-pub fn run_figures(cell: &CellSummary) -> [String; 6] {
-    let [wall, cpu, memory] = ["wall", "cpu", "peak_rss"].map(|metric| cell.metrics.get(metric));
-    let [median, min, max, p95] =
-        wall.map_or([None; 4], |wall| [&wall.median, &wall.min, &wall.max, &wall.p95].map(Some));
-    [median, min, max, p95, cpu.map(|cpu| &cpu.median), memory.map(|memory| &memory.max)]
-        .map(|figure| figure.map_or("-".into(), |figure| figure.display.clone()))
+/// A cell under the headings [`RUN_COLUMNS`].
+pub fn run_row(cell: &CellSummary) -> impl Iterator<Item = String> {
+    let [wall, cpu, memory, read] =
+        ["wall", "cpu", "peak_rss", "read_bytes"].map(|metric| cell.metrics.get(metric));
+    let times = wall.map_or([None; 6], |wall| {
+        [
+            Some(&wall.median),
+            Some(&wall.min),
+            Some(&wall.max),
+            Some(&wall.p95),
+            wall.first.as_ref(),
+            Some(&wall.last),
+        ]
+    });
+    let others =
+        [cpu.map(|cpu| &cpu.median), memory.map(|memory| &memory.max), read.map(|read| &read.median)];
+    let samples = grouped(cell.samples) + if cell.few_samples { " (few)" } else { "" };
+    let figures = times
+        .into_iter()
+        .chain(others)
+        .map(|figure| figure.map_or("-".into(), |figure| figure.display.clone()));
+    [cell.cell.to_string(), cell.status.to_string(), samples].into_iter().chain(figures)
 }
 
 /// Why the verdict is not a pass, the worst first, and then the notes.

@@ -53,7 +53,7 @@ fn the_admitter_links_no_code_that_measures_mines_or_writes_a_store() {
         .map(|package| (package["name"].as_str().unwrap(), own_dependencies(package)))
         .collect();
     assert_eq!(rows["bench-admit"], ["bench-format", "bench-verify"]);
-    assert_eq!(rows["bench-verify"], ["bench-format", "logstore-read", "zstd-reference"]);
+    assert_eq!(rows["bench-verify"], ["bench-data", "bench-format", "logstore-read", "zstd-reference"]);
     assert!(rows["bench-verify"].iter().all(|name| rows[name.as_str()].is_empty()));
 }
 

@@ -2,16 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::spec_rules::require;
 use super::{Operation, PlannedCell};
 use crate::cell::{self, Cell};
-use crate::spec::{Expect, Fault, Spec, Subject};
+use crate::spec::{Cache, Expect, Fault, Spec, Subject};
 use crate::text::grouped;
 use crate::{limits, placeholder};
 
 /// The cells, and each subject's run of them.
 pub(super) fn expand(spec: &Spec) -> Result<(Vec<PlannedCell>, Vec<Range<usize>>), Fault> {
     let (mut cells, mut runs, mut bytes) = (Vec::new(), Vec::new(), 0_usize);
+    let (mut excludes, mut work) = (vec![false; spec.excluded.len()], 0);
     for (index, (name, subject)) in spec.subject.iter().enumerate() {
         let axes = axes_of(spec, subject);
         let count = axes.iter().fold(1_usize, |count, (_, values)| count.saturating_mul(values.len()));
@@ -30,12 +33,25 @@ pub(super) fn expand(spec: &Spec) -> Result<(Vec<PlannedCell>, Vec<Range<usize>>
             axes.iter().fold(vec![Cell::default().with(cell::SUBJECT, name)], |keys, (axis, values)| {
                 keys.iter().flat_map(|key| values.iter().map(|value| key.clone().with(axis, value))).collect()
             });
+        work += count * (1 + spec.excluded.len());
+        require(
+            work <= 100 * limits::CELLS,
+            &["matrix", "exclude"],
+            "there are too many exclusions for this many cells",
+        )?;
+        let keys: Vec<_> = keys.into_iter().filter(|key| !is_excluded(spec, key, &mut excludes)).collect();
+        require(!keys.is_empty(), &["subject", name], "`exclude` leaves this subject no cell")?;
+        let mut expect = subject.expect.or(&spec.expect);
         // A codec's stdin and stdout are its data, which the round trip checks.
-        let shared = match subject.is_codec() {
-            true => Expect { stdout_bytes: None, stdout_sha256: None, stdin_consumed: None, ..spec.expect },
-            false => spec.expect,
-        };
-        runs.push(cells.len()..cells.len() + count);
+        if subject.is_codec() {
+            expect = Expect {
+                exit_code: expect.exit_code,
+                stderr_bytes: expect.stderr_bytes,
+                ..Expect::default()
+            };
+        }
+        let expect = Arc::new(expect);
+        runs.push(cells.len()..cells.len() + keys.len());
         cells.extend(keys.into_iter().map(|key| {
             PlannedCell {
                 subject: index,
@@ -44,7 +60,9 @@ pub(super) fn expand(spec: &Spec) -> Result<(Vec<PlannedCell>, Vec<Range<usize>>
                     .get(cell::OPERATION)
                     .map(|name| if name == "encode" { Operation::Encode } else { Operation::Decode }),
                 key,
-                expect: subject.expect.or(shared),
+                expect: Arc::clone(&expect),
+                answer: None,
+                is_cold: subject.cache.or(spec.protocol.cache) == Some(Cache::Cold),
                 warmups: 0,
                 least_samples: 0,
                 most_samples: 0,
@@ -52,7 +70,23 @@ pub(super) fn expand(spec: &Spec) -> Result<(Vec<PlannedCell>, Vec<Range<usize>>
             }
         }));
     }
+    let idle = excludes.iter().position(|used| !used).map(|at| at.to_string());
+    require(
+        idle.is_none(),
+        &["matrix", "exclude", idle.as_deref().unwrap_or_default()],
+        "no cell has these values",
+    )?;
     Ok((cells, runs))
+}
+
+/// Marks each exclusion that matches. A codec's two operations go together.
+fn is_excluded(spec: &Spec, key: &Cell, used: &mut [bool]) -> bool {
+    let matching = spec
+        .excluded
+        .iter()
+        .zip(used)
+        .filter(|(values, _)| !values.contains_key(cell::OPERATION) && key.matches(values));
+    matching.map(|(_, used)| *used = true).count() > 0
 }
 
 /// The last axis varies fastest.

@@ -75,9 +75,16 @@ impl Rules<'_> {
             return Err(Fault::at(&self.path(key), format!("there is no subject `{name}`; {hint}")));
         };
         let kind = &self.gate.kind;
-        let of_store = kind.judges_store() || kind.metric() == Some(&Metric::StoredBytes);
+        let has_size =
+            subject.storage.is_some() || (subject.is_codec() && kind.metric() == Some(&Metric::StoredBytes));
+        let sized = has_size || !kind.metric().is_some_and(Metric::is_measured_once);
         self.require(
-            !of_store || subject.is_codec(),
+            sized,
+            key,
+            format!("this metric needs a codec's store or a `storage`, and `{name}` has none"),
+        )?;
+        self.require(
+            !kind.judges_store() || subject.is_codec(),
             key,
             format!("this gate needs a codec, and `{name}` is a command"),
         )

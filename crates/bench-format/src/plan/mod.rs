@@ -1,13 +1,17 @@
 //! A checked spec, as its cells and what each gate asks of them.
 
+mod answers;
 mod cells;
 mod checks;
 mod gate_rules;
+mod projection_rules;
 mod spec_rules;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::sync::Arc;
 
+pub use self::answers::Answer;
 use crate::cell::Cell;
 use crate::digest::Digest;
 use crate::spec::{
@@ -37,7 +41,10 @@ pub struct PlannedCell {
     pub corpus: Option<usize>,
     /// A codec's `decode` cell directly follows its `encode` cell.
     pub operation: Option<Operation>,
-    pub expect: Expect,
+    pub expect: Arc<Expect>,
+    /// If it has one, the bundle keeps its output.
+    pub answer: Option<Answer>,
+    pub is_cold: bool,
     pub warmups: u32,
     /// The samples that it gets in any case.
     pub least_samples: u32,
@@ -98,6 +105,8 @@ impl Plan {
             max_time_ns,
             fewest_rounds,
         };
+        answers::bind(&mut plan)?;
+        projection_rules::check(&plan)?;
         plan.checks = checks::bind(&plan)?;
         if let Some(selection) = selection {
             plan.require_gates(selection).map_err(|message| Fault::at(&[], message))?;
@@ -109,8 +118,14 @@ impl Plan {
         // A run that could pass as a whole must run every cell, since any of them could fail.
         let is_partial = selection
             .is_some_and(|ids| plan.spec.gates.iter().any(|gate| !gate.advisory && !ids.contains(&gate.id)));
+        let canonical =
+            plan.cells.iter().filter(|cell| !cell.checks.is_empty()).filter_map(|cell| match cell.answer {
+                Some(Answer::SameAs(canonical)) => Some(canonical),
+                _ => None,
+            });
+        let canonical: BTreeSet<_> = canonical.collect();
         for cell in 0..plan.cells.len() {
-            plan.count_runs(cell, is_partial);
+            plan.count_runs(cell, is_partial && !canonical.contains(&cell));
         }
         plan.require_decidable()?;
         if plan.runs().end > limits::RUNS {
@@ -263,6 +278,13 @@ impl Plan {
         }
     }
 
+    /// The name under which `run.json` lists the footprint of the cell's `storage`.
+    pub fn storage_name(&self, cell: usize, params: &BTreeMap<String, String>) -> Option<String> {
+        let name = self.fill_settings(cell, params, self.subject_of(cell).storage.as_ref()?);
+        let corpus = self.corpus_of(cell).map_or("", |(name, _)| name);
+        Some(name.replace("{corpus}", &format!("{{corpus.{corpus}}}")))
+    }
+
     /// The digest that the cell's program must have. A codec's pin is its encoder's.
     pub fn executable_pin(&self, cell: usize) -> Option<Digest> {
         self.subject_of(cell).sha256.filter(|_| self.cells[cell].operation != Some(Operation::Decode))
@@ -289,13 +311,19 @@ impl Plan {
         }
     }
 
-    /// The metrics to keep for a cell: the usual three, and those that its gates read.
+    /// The metrics to keep for a cell: the usual four, and those that its gates read.
     pub fn metrics_of(&self, cell: usize) -> BTreeSet<Metric> {
         let read = self.cells[cell]
             .checks
             .iter()
             .filter_map(|&check| self.gate_of(&self.checks[check]).kind.metric());
-        [Metric::Wall, Metric::Cpu, Metric::PeakRss].into_iter().chain(read.cloned()).collect()
+        let stored =
+            self.subject_of(cell).storage.iter().flat_map(|_| [Metric::StoredBytes, Metric::GzipBytes]);
+        [Metric::Wall, Metric::Cpu, Metric::PeakRss, Metric::ReadBytes]
+            .into_iter()
+            .chain(stored)
+            .chain(read.cloned())
+            .collect()
     }
 
     /// The zstd sizes that the gates need, or only those in `gates`, as corpus, level and framing.

@@ -156,16 +156,26 @@ fn subject_keys(spec: &Spec, name: &str, subject: &Subject) -> Result<(), Fault>
     let unhashed = subject.sha256.is_some()
         && matches!(subject.shell.as_ref().or(subject.encode.as_ref()), Some(Command::Shell(_)));
     rule(!unhashed, "sha256", "this would pin bash; give the program as an array of arguments")?;
+    rule(
+        subject.record.values().all(|record| record.forbid.as_deref() != Some("")),
+        "record",
+        "`forbid` is empty",
+    )?;
     if !subject.is_codec() {
-        let pipe = subject.stdin.is_some() || subject.expect.or(spec.expect).stdin_consumed.is_none();
+        let pipe = subject.stdin.is_some() || subject.expect.or(&spec.expect).stdin_consumed.is_none();
         return rule(pipe, "", "`stdin_consumed` is expected, and this subject has no `stdin`");
     }
     rule(!spec.corpus.is_empty(), "", "a codec needs a [corpus.NAME]")?;
     rule(subject.stdin.is_none(), "stdin", "a codec's input is its corpus")?;
-    let expect = subject.expect;
+    let expect = &subject.expect;
     let plain =
         expect.stdout_bytes.is_none() && expect.stdout_sha256.is_none() && expect.stdin_consumed.is_none();
-    rule(plain, "expect", "a codec's input and output are checked by its round trip")?;
+    rule(subject.storage.is_none(), "storage", "a codec's storage is its store")?;
+    rule(
+        plain && expect.rows.is_none() && expect.same_as.is_none(),
+        "expect",
+        "a codec's input and output are checked by its round trip",
+    )?;
     for (key, command) in [("encode", &subject.encode), ("decode", &subject.decode)] {
         let named =
             command.as_ref().is_none_or(|command| command.mentions(INPUT) && command.mentions(OUTPUT));

@@ -36,7 +36,14 @@ impl Spec {
         }
         document.get_mut().iter_mut().for_each(|(_, value)| keep_float_text(value.get_mut()));
         let gates = document.get_ref().get("gate").cloned();
+        let excluded = match document.get_mut().get_mut("matrix").map(Spanned::get_mut) {
+            Some(DeValue::Table(matrix)) => matrix.remove("exclude"),
+            _ => None,
+        };
         let mut spec = Self::deserialize(document.into_deserializer()).map_err(explain)?;
+        spec.excluded = excluded
+            .map_or(Ok(Vec::new()), |list| Vec::deserialize(list.into_deserializer()))
+            .map_err(explain)?;
         if let Some(gates) = gates {
             let span = gates.span();
             let DeValue::Array(gates) = gates.into_inner() else {

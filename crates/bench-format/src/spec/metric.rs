@@ -18,17 +18,19 @@ pub enum Metric {
     ReadBytes,
     StdoutBytes,
     StoredBytes,
+    GzipBytes,
     Reported(String),
 }
 
 const REPORTED: &str = "reported.";
-const NAMED: [(&str, Metric); 6] = [
+const NAMED: [(&str, Metric); 7] = [
     ("wall", Metric::Wall),
     ("cpu", Metric::Cpu),
     ("peak_rss", Metric::PeakRss),
     ("read_bytes", Metric::ReadBytes),
     ("stdout_bytes", Metric::StdoutBytes),
     ("stored_bytes", Metric::StoredBytes),
+    ("gzip_bytes", Metric::GzipBytes),
 ];
 
 impl Metric {
@@ -40,9 +42,9 @@ impl Metric {
         }
     }
 
-    /// Only a cell's first run counts, as only its store is decoded.
+    /// The size of a codec's first store, or of a subject's `storage`.
     pub fn is_measured_once(&self) -> bool {
-        *self == Self::StoredBytes
+        matches!(self, Self::StoredBytes | Self::GzipBytes)
     }
 }
 

@@ -5,6 +5,7 @@ mod gate;
 mod host;
 mod load;
 mod metric;
+mod projection;
 mod subject;
 
 use std::borrow::Cow;
@@ -20,7 +21,8 @@ pub use self::gate::{
 };
 pub use self::host::{Claim, HostKind, HostRules};
 pub use self::metric::Metric;
-pub use self::subject::{Builtin, Command, Expect, Per, Subject};
+pub use self::projection::{Law, LawFor, Projection};
+pub use self::subject::{Builtin, Command, Expect, Per, Record, Subject};
 use crate::digest::Digest;
 use crate::number::{Quantity, Scalar};
 
@@ -45,7 +47,11 @@ pub struct Spec {
     pub params: IndexMap<String, Param>,
     /// A subject that mentions `{NAME}` runs once for each value.
     #[serde(default)]
+    #[schemars(with = "MatrixAsTyped")]
     pub matrix: IndexMap<String, Vec<Scalar>>,
+    /// `exclude` under `[matrix]`, which the loader reads apart.
+    #[serde(skip)]
+    pub excluded: Vec<IndexMap<String, Scalar>>,
     #[serde(default)]
     pub corpus: IndexMap<String, Corpus>,
     pub subject: IndexMap<String, Subject>,
@@ -55,6 +61,26 @@ pub struct Spec {
     #[serde(default, rename = "gate", deserialize_with = "load::read_apart")]
     #[schemars(with = "Vec<Gate>")]
     pub gates: Vec<Gate>,
+    #[serde(default, rename = "projection")]
+    pub projections: Vec<Projection>,
+}
+
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "it is here for its schema")]
+struct MatrixAsTyped {
+    /// Cells to leave out, by their values; `subject` and `corpus` are axes here.
+    #[serde(default)]
+    exclude: Vec<IndexMap<String, Scalar>>,
+    #[serde(flatten)]
+    axes: IndexMap<String, Vec<Scalar>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cache {
+    Warm,
+    /// The page cache is dropped before each run.
+    Cold,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -81,6 +107,7 @@ pub struct Protocol {
     /// The CPUs that runs are pinned to.
     #[serde(default)]
     pub cpus: Vec<usize>,
+    pub cache: Option<Cache>,
 }
 
 impl Protocol {

@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 
-use super::Samples;
+use super::{Cache, Samples};
 use crate::digest::Digest;
-use crate::number::Scalar;
+use crate::number::{Quantity, Scalar};
 use crate::placeholder;
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -50,6 +50,20 @@ pub struct Subject {
     pub prepare: Option<Command>,
     /// Always runs, at the end.
     pub cleanup: Option<Command>,
+    /// Commands whose output is kept once for each cell, by name.
+    #[serde(default)]
+    pub record: IndexMap<String, Record>,
+    /// A file or folder whose footprint is `stored_bytes` and `gzip_bytes`.
+    pub storage: Option<String>,
+    pub cache: Option<Cache>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Record {
+    pub command: Command,
+    /// Text that must not appear in the output, in any case.
+    pub forbid: Option<String>,
 }
 
 /// An argv array, or a script for bash.
@@ -73,7 +87,7 @@ pub enum Builtin {
     Logstore,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Expect {
     /// The default is 0.
@@ -82,6 +96,14 @@ pub struct Expect {
     pub stdout_sha256: Option<Digest>,
     pub stderr_bytes: Option<u64>,
     pub stdin_consumed: Option<bool>,
+    /// The canonical answer: a file of a corpus.
+    pub rows: Option<String>,
+    /// The subject whose answer is canonical.
+    pub same_as: Option<String>,
+    /// How far numbers that are not whole may differ. The default is 1e-9.
+    pub tolerance: Option<Quantity>,
+    /// The header that an answer may start with.
+    pub columns: Option<Vec<String>>,
 }
 
 fn argv<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Command>, D::Error> {
@@ -144,6 +166,7 @@ impl Subject {
         ]
         .into_iter()
         .filter_map(|(key, command)| Some((key, command.as_ref()?)))
+        .chain(self.record.values().map(|record| ("record", &record.command)))
     }
 
     /// Each text that may hold placeholders, with its key and whether it is a script.
@@ -153,13 +176,19 @@ impl Subject {
         });
         commands
             .chain(self.stdin.iter().map(|path| ("stdin", path.as_str(), false)))
+            .chain(self.storage.iter().map(|path| ("storage", path.as_str(), false)))
             .chain(self.env.values().map(|value| ("env", value.0.as_str(), false)))
     }
 }
 
 impl Expect {
-    pub fn or(self, shared: Self) -> Self {
+    pub fn or(&self, shared: &Self) -> Self {
+        let answer = if self.rows.is_some() || self.same_as.is_some() { self } else { shared };
         Self {
+            rows: answer.rows.clone(),
+            same_as: answer.same_as.clone(),
+            tolerance: self.tolerance.as_ref().or(shared.tolerance.as_ref()).cloned(),
+            columns: self.columns.as_ref().or(shared.columns.as_ref()).cloned(),
             exit_code: self.exit_code.or(shared.exit_code),
             stdout_bytes: self.stdout_bytes.or(shared.stdout_bytes),
             stdout_sha256: self.stdout_sha256.or(shared.stdout_sha256),

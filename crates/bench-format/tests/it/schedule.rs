@@ -8,7 +8,7 @@ use bench_format::schedule::Schedule;
 /// The cells in the order that they run in, where `a` takes 1 ns and any other 2.
 fn order(body: &str, seed: &[u8]) -> String {
     let plan = Plan::load(&format!("version = 1\nname = 'x'\n{body}"), None).unwrap();
-    let (mut schedule, mut order) = (Schedule::new(&plan, Digest::of(seed)), String::new());
+    let (mut schedule, mut order) = (Schedule::new(&plan, Digest::of(seed), false), String::new());
     let key = serde_json::value::to_raw_value(&()).unwrap();
     while let Some(turn) = schedule.due() {
         order.push(char::from(b'a' + turn.cell as u8));

@@ -25,7 +25,7 @@ use crate::signing::SigningKey;
 use crate::spec_file::SpecFile;
 use crate::supervisor::{Job, now_ns};
 use crate::work::Work;
-use crate::{checkout, host, interrupt, reference};
+use crate::{checkout, host, interrupt, reference, storage};
 
 /// How much of a `version` command's output is recorded.
 const VERSION_CHARS: usize = 1000;
@@ -65,7 +65,10 @@ pub fn run(request: &Request, progress: &Progress) -> Result<(), Error> {
         let pins: Vec<_> =
             others.keys().map(|&index| (spec.plan.corpus_name(index), corpora[index].record.pin())).collect();
         spec.text = spec.derived(&pins);
-        spec.plan = Plan::load(&spec.text, request.gates.as_deref()).expect("new pins leave a spec valid");
+        spec.plan = Plan::load(&spec.text, request.gates.as_deref()).map_err(|error| Refusal::Flag {
+            flag: "--corpus",
+            cause: format!("other data stays out of the bundle, and {}", error.message),
+        })?;
     }
     bundle.add(layout::SPEC, |file| file.write_all(spec.text.as_bytes()))?;
     let mut seed = [0; 32];
@@ -89,6 +92,10 @@ pub fn run(request: &Request, progress: &Progress) -> Result<(), Error> {
         executables: Vec::new(),
         versions: Vec::new(),
         stores: Vec::new(),
+        records: Vec::new(),
+        footprints: Vec::new(),
+        servers: Vec::new(),
+        drops_cache: false,
         complete: false,
         signed: key.is_some(),
     };
@@ -183,8 +190,11 @@ fn set_up_and_measure(
         fs::create_dir_all(&folder).doing("create", &folder)?;
     }
     for job in hook_jobs(launcher, |subject| &subject.setup) {
-        progress.step(&format!("setting up `{}`", plan.subject_name(job.0)));
+        let subject = plan.subject_name(job.0);
+        progress.step(&format!("setting up `{subject}`"));
         run_hook(launcher, hooks, "setup", job).map(|output| hooks.show(&output))?;
+        run.servers.extend(hooks.started_server.then(|| subject.into()));
+        run.servers.dedup();
     }
     let executables = Executables::find(launcher, bundle)?;
     let mut measure = || {
@@ -195,9 +205,13 @@ fn set_up_and_measure(
                 .push(Version { subject, output: output.trim().chars().take(VERSION_CHARS).collect() });
         }
         let mut measurer = Measurer::new(launcher, progress, bundle)?;
-        let measured = measurer.measure(run.seed, epoch_ns, hooks);
+        run.drops_cache = measurer.drops_cache();
+        let measured = measurer
+            .measure(run.seed, epoch_ns, hooks)
+            .and_then(|()| measurer.take_records(&mut run.records));
         run.stores = measurer.into_stores();
-        measured
+        run.footprints = measured.and_then(|()| storage::measure(launcher, progress))?;
+        Ok(())
     };
     let measured = measure();
     run.executables = executables.finish();

@@ -128,6 +128,7 @@ impl<'a> Measurer<'a> {
             .enumerate()
             .map(|(index, file)| (Some(index), file.name.as_str()));
         let parts: Vec<_> = if whole { vec![(None, "")] } else { names.collect() };
+        self.cool(cell)?;
         for (file, name) in parts {
             let (input, output) =
                 if whole { (from.into(), to.into()) } else { (from.join(name), to.join(name)) };

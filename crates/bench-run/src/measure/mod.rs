@@ -2,6 +2,7 @@
 
 mod codec;
 mod mismatch;
+mod outputs;
 mod report;
 
 use std::collections::BTreeMap;
@@ -22,8 +23,9 @@ use crate::bundle::Bundle;
 use crate::error::{AtPath, Error};
 use crate::hooks::Hooks;
 use crate::launch::{Launcher, Paths};
+use crate::page_cache::PageCache;
 use crate::progress::{Counting, Progress};
-use crate::supervisor::{Job, Observation, Supervisor, now_ns};
+use crate::supervisor::{Job, Observation, Output, Supervisor, now_ns};
 
 /// A cell's log takes the stderr of successful runs up to this size.
 const LOG_BYTES: u64 = 1 << 20;
@@ -35,6 +37,9 @@ pub struct Measurer<'a> {
     supervisor: Supervisor,
     /// By cell, made at its first run.
     jobs: Vec<Option<Job>>,
+    /// By cell: whether a run has been `ok`.
+    has_succeeded: Vec<bool>,
+    page_cache: Option<PageCache>,
     /// By `encode` cell.
     stores: BTreeMap<usize, Store>,
     /// The store of a first `encode`, until its outcome is known.
@@ -64,16 +69,28 @@ impl<'a> Measurer<'a> {
         progress: &'a Progress,
         bundle: &'a mut Bundle,
     ) -> Result<Self, Error> {
-        let jobs = vec![None; launcher.plan().cells.len()];
+        let cells = &launcher.plan().cells;
+        let (jobs, has_succeeded) = (vec![None; cells.len()], vec![false; cells.len()]);
+        let is_cold = launcher.plan().cells_run().any(|cell| cells[cell].is_cold);
+        let page_cache = is_cold.then(PageCache::open).flatten();
+        if is_cold && page_cache.is_none() {
+            progress.warn("this process may not drop the page cache, so the cold cells are skipped");
+        }
         Ok(Self {
             launcher,
             progress,
             bundle,
             supervisor: Supervisor::start()?,
             jobs,
+            has_succeeded,
+            page_cache,
             stores: BTreeMap::new(),
             new_store: None,
         })
+    }
+
+    pub fn drops_cache(&self) -> bool {
+        self.page_cache.is_some()
     }
 
     pub fn into_stores(self) -> Vec<StoreRecord> {
@@ -83,6 +100,7 @@ impl<'a> Measurer<'a> {
     /// Runs the whole schedule. Times count from `epoch_ns`.
     pub fn measure(&mut self, seed: Digest, epoch_ns: u64, hooks: &mut Hooks) -> Result<(), Error> {
         let plan = self.launcher.plan();
+        plan.cells_run().try_for_each(|cell| self.answer(cell).map(drop))?;
         let runs = plan.runs();
         let count = if runs.is_empty() {
             counted(runs.end, "run")
@@ -93,7 +111,7 @@ impl<'a> Measurer<'a> {
         self.progress.counted_step(&step, runs.start, Counting::Runs);
         let corpus_listings: Vec<_> =
             self.launcher.corpora.iter().map(|corpus| listing_digest(&corpus.record.files)).collect();
-        let mut schedule = Schedule::new(plan, seed);
+        let mut schedule = Schedule::new(plan, seed, self.drops_cache());
         let mut seq = 0;
         while let Some(turn) = schedule.due() {
             let cell = &plan.cells[turn.cell];
@@ -107,6 +125,9 @@ impl<'a> Measurer<'a> {
                     sample.failure(plan, turn.cell, cell.decodes().map(|corpus| corpus_listings[corpus]));
                 sample.outcome = failure.as_ref().map_or(Outcome::Ok, |(outcome, _)| *outcome);
                 self.keep_store_if(turn.cell, sample.outcome == Outcome::Ok)?;
+                if sample.outcome == Outcome::Ok {
+                    self.keep_answers(turn.cell, &sample)?;
+                }
                 self.log(turn, &stderr, failure.map(|(_, cause)| cause))?;
             }
             self.bundle.journal(&sample)?;
@@ -134,14 +155,30 @@ impl<'a> Measurer<'a> {
         match (plan.cells[cell].operation, plan.command_of(cell)) {
             (Some(Operation::Encode), _) => self.encode(cell, &mut seen)?,
             (None, Some(command)) => {
-                let job = self.jobs[cell]
-                    .get_or_insert_with(|| self.launcher.timed(cell, command, Paths::default()));
-                seen.observation = self.supervisor.run(job)?;
+                let answer = plan.cells[cell].answer.as_ref().map(|_| self.output_file());
+                let mut job = self.jobs[cell]
+                    .take()
+                    .unwrap_or_else(|| self.launcher.timed(cell, command, Paths::default()));
+                if let Some(path) = &answer {
+                    job.output = Output::Saved(path.clone());
+                }
+                self.cool(cell)?;
+                seen.observation = self.supervisor.run(&job)?;
+                self.jobs[cell] = Some(job);
+                if let Some(path) = answer.filter(|_| seen.observation.incident.is_none()) {
+                    seen.observation.stdout_sha256 = Self::digest_of(&path)?;
+                }
                 self.read_report(None, &mut seen);
             }
             _ => self.decode(cell, &mut seen)?,
         }
         Ok(seen)
+    }
+
+    /// Comes last before a run, since all else reads files.
+    fn cool(&mut self, cell: usize) -> Result<(), Error> {
+        let cache = self.page_cache.as_mut().filter(|_| self.launcher.plan().cells[cell].is_cold);
+        cache.map_or(Ok(()), |cache| cache.drop_all().doing("drop", "the page cache".as_ref()))
     }
 
     fn read_report(&self, file: Option<usize>, seen: &mut Seen) {

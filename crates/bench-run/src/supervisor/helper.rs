@@ -20,7 +20,7 @@ use nix::unistd::Pid;
 use super::streams::Streams;
 use super::tree::{ReadCounter, Tree};
 use super::watch::Watch;
-use super::{Job, Observation, Reply, footprint, now_ns};
+use super::{Job, Observation, Output, Reply, footprint, now_ns};
 
 /// Its `argv[0]`. It is unlike the runner's, so that `pkill -9 bench-run` leaves it to clean up.
 pub const NAME: &str = "bench-helper";
@@ -149,6 +149,8 @@ impl Helper {
         });
         let envp: Vec<_> = inherited.chain(&own).collect();
         let (pinned, others) = self.split_cpus(&job.cpus)?;
+        let is_hook = matches!(job.output, Output::Logged(_));
+        let servers_before = is_hook.then(|| self.tree.members().clone());
         let read_before = self.reads.as_ref().and_then(ReadCounter::by_reaped_children);
 
         // The child inherits the affinity; then the helper moves out of its way.
@@ -164,6 +166,12 @@ impl Helper {
             Watch { job, child, start_ns, control, child_exits: &self.child_exits, tree: &mut self.tree };
         let mut observation = watch.until_done(&mut streams)?;
 
+        observation.started_server = servers_before.is_some_and(|before| {
+            self.tree
+                .members()
+                .iter()
+                .any(|(pid, parent)| !before.contains_key(pid) && *parent == nix::unistd::getpid().as_raw())
+        });
         let read_after = self.reads.as_ref().and_then(ReadCounter::by_reaped_children);
         observation.read_bytes =
             read_before.zip(read_after).and_then(|(before, after)| after.checked_sub(before));

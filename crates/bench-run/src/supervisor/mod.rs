@@ -70,6 +70,8 @@ pub struct Observation {
     pub stderr_tail: String,
     pub stdin_consumed: Option<bool>,
     pub incident: Option<Incident>,
+    /// A hook left a process running.
+    pub started_server: bool,
 }
 
 /// The helper's answer to a job. The error is its own, not the child's.

@@ -9,6 +9,7 @@ mod corpora;
 mod forged_samples;
 mod forged_stores;
 mod logs;
+mod matrices;
 mod processes;
 mod protocol;
 mod reports;

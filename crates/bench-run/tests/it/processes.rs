@@ -236,3 +236,10 @@ fn a_pin_holds_for_each_cell_that_finds_its_program_by_path() {
     sandbox.shell("echo true >> b/tool");
     sandbox.run(&["--work-dir", "."]).exits(2).says("not the one that `sha256` pins");
 }
+
+#[test]
+fn other_users_cannot_read_the_work_folder() {
+    let sandbox = Sandbox::with_spec("[subject.a]\nshell = 'stat -c %a {work}/.. > mode'\nsamples = 1\n");
+    sandbox.bundle();
+    assert_eq!(sandbox.read("mode"), "700\n");
+}

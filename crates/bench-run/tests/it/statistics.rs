@@ -20,7 +20,8 @@ pub fn with_values(protocol: &str, keys: &str, case: &Value) -> (Sandbox, Bundle
     let sandbox = Sandbox::with_spec(&format!("[protocol]\nwarmups = 0\n{protocol}\n{subjects}{ratio}"));
     let bundle = sandbox.bundle();
     let plan = Plan::load(&sandbox.read("spec.toml"), None).unwrap();
-    let mut schedule = Schedule::new(&plan, serde_json::from_value(bundle.run()["seed"].clone()).unwrap());
+    let mut schedule =
+        Schedule::new(&plan, serde_json::from_value(bundle.run()["seed"].clone()).unwrap(), false);
     let (model, mut samples) = (bundle.sample_of("a"), Vec::new());
     while let Some(turn) = schedule.due() {
         let Some(value) = case[["subject", "baseline"][turn.cell]].get(turn.round as usize - 1) else {

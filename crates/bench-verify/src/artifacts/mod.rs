@@ -1,5 +1,6 @@
 //! Stage 4: retained data is decoded and counted again, and agrees with the runner's counts.
 
+mod answers;
 mod reference;
 mod store;
 
@@ -24,6 +25,8 @@ pub(crate) struct Recounts {
     pub stores: BTreeMap<usize, usize>,
     /// The `encode` cells whose store gave back the pinned corpus, with the runner's counts.
     pub rebuilt: BTreeSet<usize>,
+    /// By cell.
+    pub doubts: BTreeMap<usize, answers::Doubt>,
     /// Sizes under this program's zstd, by corpus, level and framing.
     pub references: BTreeMap<(usize, i32, Reference), u64>,
 }
@@ -64,6 +67,7 @@ pub(crate) fn check(
         }
     }
     attachments(bundle, &mut expected, &mut problems);
+    recounts.doubts = answers::check(bundle, &mut expected, &mut problems);
     for corpus in (0..plan.spec.corpus.len()).filter(|&corpus| plan.keeps_corpus(corpus)) {
         let files = &run.corpora[plan.corpus_name(corpus)].files;
         expected.extend(files.iter().map(|file| layout::corpus_file(&file.sha256)));

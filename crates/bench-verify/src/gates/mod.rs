@@ -10,9 +10,8 @@ use bench_format::IndexMap;
 use bench_format::cell::OPERATION;
 use bench_format::plan::{Check, Operation};
 use bench_format::run::{CorpusRecord, StoreRecord};
-use bench_format::sample::Outcome;
 use bench_format::spec::GateKind;
-use bench_format::verdict::{Basis, Finding, Judgement};
+use bench_format::verdict::{Basis, Finding, Judgement, Status};
 
 use crate::Admitted;
 
@@ -114,7 +113,7 @@ impl<'a> Case<'a, '_> {
     fn lacks_runs(&self) -> bool {
         let (plan, cells) = (&self.evidence.plan, self.evidence.cells());
         self.cells().any(|cell| {
-            cells[cell].failure.is_some() || cells[cell].samples < plan.cells[cell].least_samples.into()
+            !self.evidence.is_sound(cell) || cells[cell].samples < plan.cells[cell].least_samples.into()
         })
     }
 
@@ -128,20 +127,29 @@ impl<'a> Case<'a, '_> {
     fn explain_runs(mut self) {
         let evidence = self.evidence;
         self.count([("samples", evidence.cells()[self.check.cell].samples)]);
-        let failed = self.cells().find(|&cell| {
-            evidence.cells()[cell].failure.as_ref().is_some_and(|run| run.outcome != Outcome::Skipped)
-        });
-        let logs = format!("its stderr is in {}.logs, beside the bundle where it was made", evidence.run.id);
-        match failed.and_then(|cell| Some((cell, evidence.describe_failure(cell)?))) {
-            Some((cell, cause)) if evidence.plan.with_partner(self.check.cell).contains(&cell) => {
-                self.fail(cause, logs)
+        let troubled: Vec<_> = self
+            .cells()
+            .filter_map(|cell| Some((cell, evidence.status(cell).0, evidence.describe_failure(cell)?)))
+            .collect();
+        let failed =
+            troubled.iter().find(|(_, status, _)| ![Status::Skipped, Status::Unverified].contains(status));
+        let Some((cell, status, cause)) = failed.or(troubled.first()) else {
+            return self.abstain("the run ended before this had its samples", "run again, to the end");
+        };
+        let advice = match status {
+            Status::Skipped if evidence.plan.cells[*cell].is_cold && !evidence.run.drops_cache => {
+                "run as root, outside a container".into()
             }
-            Some((_, cause)) => self.abstain(format!("the baseline failed: {cause}"), logs),
-            None if evidence.run.complete => self.abstain(
-                "it was skipped, since an earlier subject failed",
-                "mend that subject, and run again",
-            ),
-            None => self.abstain("the run ended before this had its samples", "run again, to the end"),
+            Status::Skipped | Status::Unverified => "mend what it depends on, and run again".into(),
+            Status::WrongAnswer | Status::Forbidden => {
+                "its output is in the bundle, under artifacts/outputs".into()
+            }
+            _ => format!("its stderr is in {}.logs, beside the bundle where it was made", evidence.run.id),
+        };
+        match evidence.plan.with_partner(self.check.cell).contains(cell) {
+            true if failed.is_some() => self.fail(cause, advice),
+            true => self.abstain(cause, advice),
+            false => self.abstain(format!("the baseline has no figure: {cause}"), advice),
         }
     }
 

@@ -1,5 +1,7 @@
 //! Rebuilds the schedule and the stop rule, and holds each sample against them.
 
+use std::collections::HashMap;
+
 use bench_format::cell::Cell;
 use bench_format::digest::{Digest, listing_digest};
 use bench_format::layout::SAMPLES;
@@ -16,6 +18,7 @@ use crate::series::{CellRuns, Failure};
 pub(crate) struct Replay<'a> {
     plan: &'a Plan,
     complete: bool,
+    drops_cache: bool,
     schedule: Schedule<'a>,
     /// By corpus: the digest of its listing.
     listings: Vec<Option<Digest>>,
@@ -39,12 +42,17 @@ impl<'a> Replay<'a> {
     pub fn new(plan: &'a Plan, run: &Run) -> Self {
         let listings =
             plan.spec.corpus.keys().map(|name| Some(listing_digest(&run.corpora.get(name)?.files)));
+        let footprints: HashMap<_, _> =
+            run.footprints.iter().map(|size| ((size.subject.as_str(), size.name.clone()), size)).collect();
+        let footprint =
+            |cell| footprints.get(&(plan.subject_name(cell), plan.storage_name(cell, &run.params)?)).copied();
         Self {
             plan,
             complete: run.complete,
-            schedule: Schedule::new(plan, run.seed),
+            drops_cache: run.drops_cache,
+            schedule: Schedule::new(plan, run.seed, run.drops_cache),
             listings: listings.collect(),
-            cells: (0..plan.cells.len()).map(|cell| CellRuns::new(plan, cell)).collect(),
+            cells: (0..plan.cells.len()).map(|cell| CellRuns::new(plan, cell, footprint(cell))).collect(),
             lines: 0,
             previous_end_ns: 0,
             previous_turn: None,
@@ -118,6 +126,9 @@ impl<'a> Replay<'a> {
 
         let cell = &plan.cells[turn.cell];
         let failure = match turn.skipped {
+            true if cell.is_cold && !self.drops_cache => {
+                Some((Outcome::Skipped, "the runner may not drop the page cache".into()))
+            }
             true => Some((Outcome::Skipped, "an earlier run failed".into())),
             false => sample.failure(plan, turn.cell, cell.decodes().and_then(|corpus| self.listings[corpus])),
         };
@@ -140,7 +151,7 @@ impl<'a> Replay<'a> {
                 let stored = sample.stored_bytes.is_some() && sample.files_sha256.is_some();
                 let lacks_store = cell.operation == Some(Operation::Encode) && !stored;
                 require(!lacks_store, Code::OutcomeMismatch, &|| "it is `ok`, and stored nothing".into());
-                self.cells[turn.cell].add(sample);
+                self.cells[turn.cell].add(sample, cell);
             }
         }
         self.schedule.record(sample);

@@ -60,7 +60,7 @@ pub(super) fn samples(Sound { admitted, .. }: Sound) -> Figures {
         charts.extend(metric.map(|metric| (check.cells().collect::<Vec<_>>(), metric.clone())));
     }
     let charted: BTreeSet<_> = charts.iter().flat_map(|(cells, _)| cells.clone()).collect();
-    let has_failed = |cell: usize| admitted.cells()[cell].failure.is_some();
+    let has_failed = |cell: usize| !admitted.is_sound(cell);
     let worth_a_chart =
         |&cell: &usize| !charted.contains(&cell) && (admitted.cells()[cell].samples > 1 || has_failed(cell));
     let mut charts: Vec<_> = charts
@@ -80,8 +80,8 @@ pub(super) fn samples(Sound { admitted, .. }: Sound) -> Figures {
             if let Some(failure) = &runs.failure {
                 let height = failure.wall_ns.filter(|_| metric == Metric::Wall).unwrap_or(0);
                 chart.crosses.push((if failure.warmup { 0.0 } else { failure.round.into() }, height as f64));
-                failures.extend(admitted.describe_failure(cell));
             }
+            failures.extend(admitted.describe_failure(cell));
         }
         let summed = chart.traces.iter().any(|trace| !trace.spreads.is_empty());
         let caption = html! {

@@ -4,13 +4,13 @@ mod charts;
 mod figures;
 
 use bench_format::IndexMap;
-use bench_format::sample::Outcome;
 use bench_format::text::{counted, grouped, printable};
-use bench_format::verdict::{Conclusion, Finding, Verdict};
+use bench_format::verdict::{CellSummary, Conclusion, Finding, Status, Verdict};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use self::figures::Figures;
 use crate::admission::Judged;
+use crate::formats::grid::{FEW_SAMPLES, Grid, Shown, projection_tables};
 use crate::formats::{Sound, words};
 
 /// The most that one bundle shows of each; what did not pass comes first. The rest are counted.
@@ -95,10 +95,10 @@ fn reasons(verdict: &Verdict) -> Markup {
     }
 }
 
-fn table(headings: &[&str], rows: impl ExactSizeIterator<Item = Markup>) -> Markup {
+fn table(headings: &[impl AsRef<str>], rows: impl ExactSizeIterator<Item = Markup>) -> Markup {
     let count = rows.len();
     html! {
-        .scrolls { table { tr { @for heading in headings { th { (heading) } } } @for row in rows.take(MOST_ROWS) { tr { (row) } } } }
+        .scrolls { table { tr { @for heading in headings { th { (printable(heading.as_ref())) } } } @for row in rows.take(MOST_ROWS) { tr { (row) } } } }
         (left_out(count, MOST_ROWS))
     }
 }
@@ -140,6 +140,30 @@ fn gallery(heading: &str, figures: Figures) -> Markup {
     }
 }
 
+/// Each entry also says how it compares with the fastest of its row, so the shade is never all.
+fn heat_map(grid: &Grid) -> Markup {
+    let time = |cell: Option<&CellSummary>| Some(Shown::Median.figure(cell?)?.approximately());
+    let row = |(point, cells): &(String, Vec<_>)| {
+        let fastest = cells.iter().filter_map(|&cell| time(cell)).fold(f64::INFINITY, f64::min);
+        html! {
+            td { (printable(point)) }
+            @for &cell in cells {
+                @match time(cell).map(|time| time / fastest) {
+                    Some(factor) => td.heat style={ "--heat: " (format!("{:.0}%", (factor.log10() * 22.0).min(60.0))) } {
+                        (Shown::Median.entry(cell)) br; small { (format!("{factor:.0$}×", usize::from(factor < 10.0))) }
+                    },
+                    None => td.heat.alarm[cell.is_some()] { @if cell.is_some() { "✕ " } (Shown::Median.entry(cell)) },
+                }
+            }
+        }
+    };
+    html! {
+        h2 { "Matrix" }
+        (table(&[&[Shown::Median.title()], &grid.subjects[..]].concat(), grid.rows.iter().map(row)))
+        p.aside { "The factor and the shade compare with the fastest in the row." @if grid.has_few_samples() { " " (FEW_SAMPLES) "." } }
+    }
+}
+
 fn finding(finding: &Finding) -> Markup {
     html! {
         article {
@@ -156,14 +180,8 @@ fn bundle(sound: Sound) -> Markup {
     let mut findings: Vec<_> = verdict.findings.iter().collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.result));
     let mut runs: Vec<_> = evidence.cells.iter().collect();
-    runs.sort_by_key(|cell| cell.status == Outcome::Ok);
-    let runs = runs.into_iter().map(|cell| {
-        cells(
-            [cell.cell.to_string(), cell.status.to_string(), grouped(cell.samples)]
-                .into_iter()
-                .chain(words::run_figures(cell)),
-        )
-    });
+    runs.sort_by_key(|cell| cell.status == Status::Ok);
+    let runs = runs.into_iter().map(|cell| cells(words::run_row(cell)));
     let host = &evidence.host;
     let more_facts = [
         (
@@ -183,6 +201,7 @@ fn bundle(sound: Sound) -> Markup {
     let pins =
         evidence.corpora.iter().map(|corpus| ("corpus pin", format!("{}: {}", corpus.name, corpus.sha256)));
     html! {
+        @if let Some(grid) = Grid::of(evidence) { (heat_map(&grid)) }
         h2 { "Gates" }
         .grid { @for shown in findings.iter().take(MOST_FINDINGS) { (finding(shown)) } }
         (left_out(findings.len(), MOST_FINDINGS))
@@ -190,7 +209,11 @@ fn bundle(sound: Sound) -> Markup {
         (gallery("Sizes", figures::sizes(sound)))
         (gallery("Convergence", figures::convergence(sound)))
         h2 { "Runs" }
-        (table(&[&["cell", "status", "samples"], &words::RUN_FIGURES[..]].concat(), runs))
+        (table(&words::RUN_COLUMNS, runs))
+        @for (headings, rows) in projection_tables(&verdict.projections) {
+            h2 { "Projected, not measured" }
+            (table(&headings, rows.into_iter().map(cells)))
+        }
         h2 { "Evidence" }
         dl {
             @for (label, value) in words::facts(&verdict.bundle, evidence).into_iter().chain(more_facts).chain(pins).take(MOST_ROWS) {

@@ -1,0 +1,120 @@
+//! Rows in any order, each matched exactly once.
+
+use std::fmt;
+
+use num_rational::BigRational;
+
+use crate::Rows;
+use crate::value::Value;
+
+/// Comparisons spent on rows that sorting did not pair. Past it, they count as different.
+const SEARCH_BUDGET: usize = 100_000;
+const SHOWN_CHARS: usize = 200;
+
+/// The first row on each side that has no partner.
+#[derive(Debug, PartialEq)]
+pub struct Difference {
+    pub expected: Option<String>,
+    pub found: Option<String>,
+    pub expected_rows: usize,
+    pub found_rows: usize,
+}
+
+struct Row {
+    /// The columns of text first, since they are never only near.
+    values: Vec<(usize, Value)>,
+    line: usize,
+}
+
+/// `None` if the two are the same answer.
+pub fn compare(mut expected: Rows, mut found: Rows, tolerance: &BigRational) -> Option<Difference> {
+    found.take_header(expected.names.as_deref().unwrap_or_default());
+    expected.take_header(found.names.as_deref().unwrap_or_default());
+    align_columns(&expected, &mut found);
+    if expected.rows == found.rows {
+        return None;
+    }
+    let is_near = |a: &Row, b: &Row| {
+        a.values.len() == b.values.len()
+            && a.values.iter().zip(&b.values).all(|(a, b)| a.0 == b.0 && a.1.is_near(&b.1, tolerance))
+    };
+    let (mut wanted, mut given) =
+        (sorted(&expected).into_iter().peekable(), sorted(&found).into_iter().peekable());
+    let (mut missing, mut extra) = (Vec::new(), Vec::new());
+    while let Some((a, b)) = wanted.peek().zip(given.peek()) {
+        if is_near(a, b) {
+            wanted.next();
+            given.next();
+        } else if a.values < b.values {
+            missing.extend(wanted.next());
+        } else {
+            extra.extend(given.next());
+        }
+    }
+    missing.extend(wanted);
+    extra.extend(given);
+
+    // Numbers that are near but not equal can put the two sides in different orders.
+    let mut budget = SEARCH_BUDGET;
+    missing.retain(|row| {
+        let partner = extra.iter().take(budget).position(|other| is_near(row, other));
+        budget = budget.saturating_sub(partner.map_or(extra.len(), |at| at + 1));
+        partner.map(|at| extra.swap_remove(at)).is_none()
+    });
+    let first = |rows: &[Row], table: &Rows| {
+        Some(table.rows[rows.iter().map(|row| row.line).min()?].join(",").chars().take(SHOWN_CHARS).collect())
+    };
+    let (expected_rows, found_rows) = (expected.rows.len(), found.rows.len());
+    let (expected, found) = (first(&missing, &expected), first(&extra, &found));
+    (expected.is_some() || found.is_some()).then_some(Difference {
+        expected,
+        found,
+        expected_rows,
+        found_rows,
+    })
+}
+
+/// Columns go by name if both sides have the same distinct names, and otherwise by position.
+fn align_columns(expected: &Rows, found: &mut Rows) {
+    let Some((wanted, given)) =
+        expected.names.as_ref().zip(found.names.as_ref()).filter(|(a, b)| a != b && a.len() == b.len())
+    else {
+        return;
+    };
+    let places: std::collections::HashMap<_, _> = given.iter().zip(0..).collect();
+    let order: Vec<usize> = wanted.iter().filter_map(|name| places.get(name).copied()).collect();
+    if order.iter().collect::<std::collections::HashSet<_>>().len() == given.len() {
+        for row in found.rows.iter_mut().filter(|row| row.len() == order.len()) {
+            *row = order.iter().map(|&column| std::mem::take(&mut row[column])).collect();
+        }
+    }
+}
+
+fn sorted(table: &Rows) -> Vec<Row> {
+    let row = |(line, fields): (usize, &Vec<String>)| {
+        let mut values: Vec<_> = fields.iter().map(|field| Value::of(field)).enumerate().collect();
+        values.sort_by_key(|(_, value)| value.is_number());
+        Row { values, line }
+    };
+    let mut rows: Vec<_> = table.rows.iter().enumerate().map(row).collect();
+    rows.sort_by(|a, b| a.values.cmp(&b.values));
+    rows
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match (&self.expected, &self.found) {
+            (Some(expected), Some(found)) => {
+                write!(formatter, "it lacks the row `{expected}`, and has `{found}`")?
+            }
+            (Some(expected), None) => write!(formatter, "it lacks the row `{expected}`")?,
+            (None, found) => {
+                write!(formatter, "it has the extra row `{}`", found.as_deref().unwrap_or_default())?
+            }
+        }
+        if self.expected_rows != self.found_rows {
+            write!(formatter, " ({} rows, not {})", self.found_rows, self.expected_rows)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,106 @@
+//! CSV, TSV and JSON Lines, as engines print them.
+
+use indexmap::IndexMap;
+use serde_json::value::RawValue;
+
+use crate::value::Value;
+
+/// A first row of these is data, however much it looks like a header.
+const NOT_NAMES: [&str; 10] = ["", "null", "none", "nan", "n/a", "na", "inf", "infinity", "true", "false"];
+
+#[derive(Debug, thiserror::Error)]
+pub enum RowsError {
+    #[error("it is not UTF-8")]
+    Encoding,
+    #[error("it is not CSV: {0}")]
+    Csv(#[from] csv::Error),
+    #[error("line {0} is not a row of JSON like the first")]
+    Json(usize),
+}
+
+pub struct Rows {
+    /// The columns' names in lower case, where they are known.
+    pub(crate) names: Option<Vec<String>>,
+    pub(crate) rows: Vec<Vec<String>>,
+}
+
+impl Rows {
+    /// A first row is a header if it is `columns`, or if it is names above a column of numbers.
+    pub fn parse(bytes: &[u8], columns: &[String]) -> Result<Self, RowsError> {
+        let text = str::from_utf8(bytes).map_err(|_| RowsError::Encoding)?.trim_start_matches('\u{feff}');
+        let first = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+        if first.trim_start().starts_with(['{', '[']) && serde_json::from_str::<&RawValue>(first).is_ok() {
+            return json_lines(text);
+        }
+        let mut table =
+            Self { names: None, rows: delimited(text, if first.contains('\t') { b'\t' } else { b',' })? };
+        table.take_header(&lower_case(columns));
+        if table.names.is_none() && table.starts_with_names() {
+            table.names = Some(lower_case(&table.rows.remove(0)));
+        }
+        Ok(table)
+    }
+
+    /// Takes the first row as the header if it has exactly these names, in any order.
+    pub(crate) fn take_header(&mut self, names: &[String]) {
+        let first = self.rows.first().filter(|_| self.names.is_none()).map(|row| lower_case(row));
+        if let Some(first) =
+            first.filter(|first| first.len() == names.len() && names.iter().all(|name| first.contains(name)))
+        {
+            self.names = Some(first);
+            self.rows.remove(0);
+        }
+    }
+
+    fn starts_with_names(&self) -> bool {
+        let Some((first, rest)) = self.rows.split_first() else { return false };
+        let is_name = |field: &String| !Value::of(field).is_number() && !NOT_NAMES.contains(&field.as_str());
+        let is_numeric = |column: usize| {
+            let mut fields =
+                rest.iter().filter_map(|row| row.get(column)).filter(|field| !field.is_empty()).peekable();
+            fields.peek().is_some() && fields.all(|field| Value::of(field).is_number())
+        };
+        lower_case(first).iter().all(is_name) && (0..first.len()).any(is_numeric)
+    }
+}
+
+fn lower_case(names: &[String]) -> Vec<String> {
+    names.iter().map(|name| name.trim().to_lowercase()).collect()
+}
+
+fn delimited(text: &str, delimiter: u8) -> Result<Vec<Vec<String>>, RowsError> {
+    let field = |field: &str| if field == "\\N" { String::new() } else { field.to_owned() };
+    // In a single column a blank line is a null, and a CSV reader would pass over it.
+    if !text.contains([char::from(delimiter), '"']) {
+        return Ok(text.trim_end_matches(['\r', '\n']).lines().map(|line| vec![field(line)]).collect());
+    }
+    let reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(delimiter)
+        .from_reader(text.as_bytes());
+    reader.into_records().map(|record| Ok(record?.iter().map(field).collect())).collect()
+}
+
+/// Numbers keep their text, so none is rounded on the way.
+fn json_lines(text: &str) -> Result<Rows, RowsError> {
+    let field = |raw: &RawValue| {
+        serde_json::from_str::<Option<String>>(raw.get())
+            .map_or_else(|_| raw.get().into(), Option::unwrap_or_default)
+    };
+    let (mut keys, mut rows) = (None::<Vec<String>>, Vec::new());
+    for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
+        let row = match serde_json::from_str::<IndexMap<String, &RawValue>>(line) {
+            Ok(object) => {
+                let keys = keys.get_or_insert_with(|| object.keys().cloned().collect());
+                keys.iter()
+                    .map(|key| object.get(key).copied())
+                    .collect::<Option<Vec<_>>>()
+                    .filter(|row| row.len() == object.len())
+            }
+            Err(_) => serde_json::from_str(line).ok(),
+        };
+        rows.push(row.ok_or(RowsError::Json(number))?.into_iter().map(field).collect());
+    }
+    Ok(Rows { names: keys.as_deref().map(lower_case), rows })
+}

@@ -1,0 +1,74 @@
+//! What a cell's median time would be at a larger size. No gate reads these.
+
+use bench_format::number::{Exact, Rounding, Unit, approximately, exact, with_unit};
+use bench_format::spec::{Law, LawFor, Metric, Statistic};
+use bench_format::verdict::{Outlook, Projected};
+
+use crate::Admitted;
+
+const HOUR_NS: u64 = 3_600_000_000_000;
+
+pub(crate) fn of(evidence: &Admitted) -> Vec<Projected> {
+    let (plan, mut all) = (&evidence.plan, Vec::new());
+    for (projection, cell) in plan
+        .spec
+        .projections
+        .iter()
+        .flat_map(|projection| plan.cells_run().map(move |cell| (projection, cell)))
+    {
+        let key = &plan.cells[cell].key;
+        let Some(keys) = projection.law_of(key) else { continue };
+        let wall = evidence.cells()[cell].series(&Metric::Wall).filter(|_| evidence.is_sound(cell));
+        let measured = wall.and_then(|wall| wall.statistic(Statistic::Median));
+        for size in &projection.to {
+            let time = measured
+                .as_ref()
+                .map(|measured| (measured * growth(keys, &projection.from.value, &size.value)).ceil());
+            let outlook = match &time {
+                Some(time) if *time <= exact(HOUR_NS) => Outlook::Practical,
+                Some(time) if *time <= exact(24 * HOUR_NS) => Outlook::Impractical,
+                _ => Outlook::Fail,
+            };
+            let shown = time
+                .as_ref()
+                .map_or_else(|| format!("no time, as the cell is {}", evidence.status(cell).0), duration);
+            all.push(Projected {
+                projection: projection.id.clone(),
+                cell: key.clone(),
+                size: size.text.clone(),
+                law: keys.law,
+                outlook,
+                projected_ns: time.map(|time| time.to_string()),
+                display: format!("projected {shown}"),
+            });
+        }
+    }
+    all
+}
+
+/// Logarithms are to base 2, and are the only step that is not exact.
+fn growth(keys: &LawFor, from: &Exact, to: &Exact) -> Exact {
+    let log = |size: &Exact| Exact::from_float(approximately(size).log2()).unwrap_or_else(|| exact(1));
+    let k = exact(keys.k.unwrap_or(1));
+    let later_k = if keys.k_grows { &k * to / from } else { k.clone() };
+    match keys.law {
+        Law::Constant => exact(1),
+        Law::IndexRange => (log(to) + later_k) / (log(from) + k),
+        Law::IndexLookups => (later_k * log(to)) / (k * log(from)),
+        Law::Linear => to / from,
+        Law::Parallel => to / from / exact(keys.cores.min(keys.partitions).unwrap_or(1)),
+    }
+}
+
+fn duration(nanoseconds: &Exact) -> String {
+    let long = [("days", 24 * HOUR_NS), ("h", HOUR_NS), ("min", HOUR_NS / 60)]
+        .into_iter()
+        .find(|(_, unit)| *nanoseconds >= exact(2 * unit));
+    match long {
+        Some((name, unit)) => format!(
+            "{} {name}",
+            bench_format::number::significant(&(nanoseconds / exact(unit)), Rounding::Up)
+        ),
+        None => with_unit(nanoseconds, Unit::Nanoseconds, Rounding::Up),
+    }
+}

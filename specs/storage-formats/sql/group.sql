@@ -1,0 +1,1 @@
+SELECT analyte, avg(value) AS mean FROM measurement GROUP BY analyte;

@@ -1,0 +1,1 @@
+SELECT sample, analyte, value FROM measurement WHERE id = 4242;

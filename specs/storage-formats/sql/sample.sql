@@ -1,0 +1,1 @@
+SELECT analyte, value FROM measurement WHERE sample = 'S0000300';

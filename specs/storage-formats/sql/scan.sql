@@ -1,0 +1,1 @@
+SELECT lab, count(*) AS n FROM measurement WHERE comment LIKE '%haemolysed%' GROUP BY lab;
