@@ -117,6 +117,9 @@ impl Admit {
             admission::record(&self.bundles[0], &judged.verdict)?;
         }
         self.format.print(&judged, self.grid)?;
-        Ok(judged.verdict.verdict.exit_code())
+        let code = judged.verdict.verdict.exit_code();
+        // The process ends next, and freeing a large matrix piece by piece takes long.
+        std::mem::forget(judged);
+        Ok(code)
     }
 }

@@ -113,12 +113,14 @@ impl Helper {
     }
 
     fn run(&mut self, job: &Job, control: BorrowedFd) -> io::Result<Observation> {
-        env::set_current_dir(&job.folder)?;
         let not_started = |what: &str, error: io::Error| Observation {
             incident: Some(Incident::NotStarted),
             stderr_tail: format!("{what}: {error}"),
             ..Observation::default()
         };
+        if let Err(error) = env::set_current_dir(&job.folder) {
+            return Ok(not_started("cannot enter the spec's folder", error));
+        }
         let stdin = match job.stdin.as_deref().map(open_input).transpose() {
             Ok(stdin) => stdin,
             Err(error) => return Ok(not_started("its `stdin`", error)),

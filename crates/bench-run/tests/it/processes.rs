@@ -243,3 +243,10 @@ fn other_users_cannot_read_the_work_folder() {
     sandbox.bundle();
     assert_eq!(sandbox.read("mode"), "700\n");
 }
+
+#[test]
+fn a_spec_folder_that_vanishes_is_named_as_the_cause() {
+    let sandbox = Sandbox::with_spec("[subject.a]\nshell = 'rm -r ../gone'\n");
+    sandbox.shell("mkdir gone; mv spec.toml gone");
+    sandbox.runner(&["gone/spec.toml"]).says("cannot enter the spec's folder");
+}
