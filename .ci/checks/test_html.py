@@ -28,6 +28,7 @@ def test_the_verdict_comes_first_and_names_stay_text(browser, awkward, tmp_path)
     text = page.inner_text("body")
     assert text.startswith("✕ fail") and text.index("exited with status 1") < text.index("Gates")
     assert all(name.replace("\n", "\\n") in text for name in NAMES)
+    assert f"✓ pass ok in {len(NAMES)} cells" in text
     assert page.locator("script").count() == 0
     failed = page.locator("figure", has_text="broken").first
     assert failed.locator('svg [stroke="#050505"]').count() > 0

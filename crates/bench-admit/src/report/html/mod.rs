@@ -5,7 +5,7 @@ mod figures;
 
 use bench_format::IndexMap;
 use bench_format::text::{counted, grouped, printable};
-use bench_format::verdict::{CellSummary, Conclusion, Finding, Status, Verdict};
+use bench_format::verdict::{CellSummary, Conclusion, Finding, Judgement, Status, Verdict};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use self::figures::Figures;
@@ -177,7 +177,13 @@ fn finding(finding: &Finding) -> Markup {
 
 fn bundle(sound: Sound) -> Markup {
     let Sound { verdict, evidence, .. } = sound;
-    let mut findings: Vec<_> = verdict.findings.iter().collect();
+    // A pass that has no figure has nothing to draw, and a matrix has dozens.
+    let (bare, mut findings): (Vec<_>, Vec<_>) = verdict
+        .findings
+        .iter()
+        .partition(|finding| finding.result == Judgement::Pass && finding.value.is_none());
+    let mut bare_passes = IndexMap::<_, u64>::new();
+    bare.into_iter().for_each(|finding| *bare_passes.entry(&finding.gate).or_default() += 1);
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.result));
     let mut runs: Vec<_> = evidence.cells.iter().collect();
     runs.sort_by_key(|cell| cell.status == Status::Ok);
@@ -205,6 +211,10 @@ fn bundle(sound: Sound) -> Markup {
         h2 { "Gates" }
         .grid { @for shown in findings.iter().take(MOST_FINDINGS) { (finding(shown)) } }
         (left_out(findings.len(), MOST_FINDINGS))
+        @for (gate, &count) in bare_passes.iter().take(MOST_FINDINGS) {
+            p { (badge(Conclusion::Pass)) " " b { (printable(gate)) } " in " (counted(count, "cell")) }
+        }
+        (left_out(bare_passes.len(), MOST_FINDINGS))
         (gallery("Samples by round", figures::samples(sound)))
         (gallery("Sizes", figures::sizes(sound)))
         (gallery("Convergence", figures::convergence(sound)))
