@@ -9,7 +9,7 @@ use crate::value::Value;
 
 /// Comparisons spent on rows that sorting did not pair. Past it, they count as different.
 const SEARCH_BUDGET: usize = 100_000;
-const SHOWN_CHARS: usize = 200;
+pub(crate) const SHOWN_CHARS: usize = 200;
 
 /// The first row on each side that has no partner.
 #[derive(Debug, PartialEq)]

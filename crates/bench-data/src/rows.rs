@@ -1,8 +1,11 @@
 //! CSV, TSV and JSON Lines, as engines print them.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use serde_json::value::RawValue;
 
+use crate::compare::SHOWN_CHARS;
 use crate::value::Value;
 
 /// A first row of these is data, however much it looks like a header.
@@ -21,6 +24,8 @@ pub enum RowsError {
 pub struct Rows {
     /// The columns' names in lower case, where they are known.
     pub(crate) names: Option<Vec<String>>,
+    /// The names were a first row that only looked like a header.
+    is_guess: bool,
     pub(crate) rows: Vec<Vec<String>>,
 }
 
@@ -32,13 +37,28 @@ impl Rows {
         if first.trim_start().starts_with(['{', '[']) && serde_json::from_str::<&RawValue>(first).is_ok() {
             return json_lines(text);
         }
-        let mut table =
-            Self { names: None, rows: delimited(text, if first.contains('\t') { b'\t' } else { b',' })? };
-        table.take_header(&lower_case(columns));
+        let mut table = Self {
+            names: None,
+            is_guess: false,
+            rows: delimited(text, if first.contains('\t') { b'\t' } else { b',' })?,
+        };
+        let columns = lower_case(columns);
+        table.take_header(&columns);
         if table.names.is_none() && table.starts_with_names() {
-            table.names = Some(lower_case(&table.rows.remove(0)));
+            let names = lower_case(&table.rows.remove(0));
+            table.is_guess = !names.iter().all(|name| columns.contains(name));
+            table.names = Some(names);
         }
         Ok(table)
+    }
+
+    /// A first row that was set aside as a header, and that neither `columns` nor `other` bears out.
+    /// It may be data, so the rest agreeing proves nothing.
+    pub fn doubtful_header(&self, other: &Self) -> Option<String> {
+        let names = self.names.as_ref().filter(|_| self.is_guess)?;
+        let theirs = other.names.iter().flatten().collect::<BTreeSet<_>>();
+        (names.iter().collect::<BTreeSet<_>>() != theirs)
+            .then(|| names.join(",").chars().take(SHOWN_CHARS).collect())
     }
 
     /// Takes the first row as the header if it has exactly these names, in any order.
@@ -102,5 +122,5 @@ fn json_lines(text: &str) -> Result<Rows, RowsError> {
         };
         rows.push(row.ok_or(RowsError::Json(number))?.into_iter().map(field).collect());
     }
-    Ok(Rows { names: keys.as_deref().map(lower_case), rows })
+    Ok(Rows { names: keys.as_deref().map(lower_case), is_guess: false, rows })
 }

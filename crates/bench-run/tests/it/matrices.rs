@@ -4,8 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Bundle, RUNNER, Sandbox, assert_has, finding, finish, gate, number};
 
-const ANSWERS: &str =
-    "[corpus.answers]\npath = 'answers'\nretain = true\n[expect]\nrows = '{corpus.answers}/{q}.csv'\n";
+const ANSWERS: &str = "[corpus.answers]\npath = 'answers'\nretain = true\n[expect]\ncolumns = ['name', 'n']\nrows = '{corpus.answers}/{q}.csv'\n";
 
 /// `good` is right twice. `bad` has one wrong row for `one`, and times out on `two`.
 fn planted() -> (Sandbox, Bundle) {
@@ -254,4 +253,17 @@ fn each_law_projects_as_it_says() {
     assert_eq!(column(&verdict["projections"], "projected_ns"), laws.map(|law| law.1));
     assert_eq!(column(&verdict["projections"], "outlook"), laws.map(|law| law.2));
     assert_eq!(verdict["projections"][5]["display"], "projected 4.67 h");
+}
+
+#[test]
+fn a_first_row_that_only_looks_like_a_header_cannot_pass() {
+    for (canonical, printed) in
+        [("a,pending\nb,2\n", "z,failed\nb,2\n"), ("b,2\n", "z,failed\nb,2\n"), ("z,failed\nb,2\n", "b,2\n")]
+    {
+        let subject = "[matrix]\nq = ['one']\n[subject.a]\ncommand = ['cat', '{q}']\nsamples = 1\n";
+        let sandbox = Sandbox::with_spec(&format!("{ANSWERS}{subject}{}", gate("succeeds", "a", "")));
+        sandbox.write("answers/one.csv", canonical);
+        sandbox.write("one", printed);
+        assert_has(&sandbox.verdict(&sandbox.bundle(), "abstain")["findings"], "`z,failed` may be a header");
+    }
 }

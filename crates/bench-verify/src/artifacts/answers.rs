@@ -119,8 +119,14 @@ impl Outputs<'_, '_> {
             let wanted = wanted
                 .map_err(|error| unverified(format!("the canonical answer cannot be read: {error}")))?;
             let found = Rows::parse(&output, columns).map_err(|error| wrong(error.to_string()))?;
-            compare(wanted, found, &tolerance.value)
-                .map_or(Ok(()), |difference| Err(wrong(difference.to_string())))
+            let doubtful = found.doubtful_header(&wanted).or_else(|| wanted.doubtful_header(&found));
+            match (compare(wanted, found, &tolerance.value), doubtful) {
+                (Some(difference), _) => Err(wrong(difference.to_string())),
+                (None, Some(row)) => Err(unverified(format!(
+                    "the first row `{row}` may be a header or data; if it is a header, list its names in `[expect] columns`"
+                ))),
+                (None, None) => Ok(()),
+            }
         };
         let mut doubt = None;
         for digest in &runs.cells[cell].outputs {
