@@ -153,6 +153,7 @@ def test_in_toto_passes_only_a_pass(bundle):
     assert (predicate["result"], not predicate["failedTests"]) == ("PASSED" if passed else "FAILED", passed)
 
 
-def test_the_workflow_in_the_docs_passes_actionlint():
-    workflow = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)[1]
+@pytest.mark.parametrize("page", ["ci.md", "suites.md"])
+def test_the_workflows_in_the_docs_pass_actionlint(page):
+    workflow = re.search(r"```yaml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
     run("actionlint", "-", input=workflow.encode())

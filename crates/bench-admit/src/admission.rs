@@ -7,9 +7,11 @@ use std::sync::OnceLock;
 
 use bench_format::limits;
 use bench_format::verdict::{Problem, Verdict};
-use bench_verify::{Admitted, AllowedSigners, Demands, Terms};
+use bench_verify::{Admitted, AllowedSigners, Demands, Reconciled, Terms};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use rayon::prelude::*;
 
 use crate::error::Error;
 use crate::output;
@@ -42,8 +44,12 @@ pub struct Judge {
 /// A verdict, and the evidence behind it unless that was rejected.
 pub struct Judged {
     pub verdict: Verdict,
-    pub admitted: Option<Admitted>,
+    pub whole: Option<Reconciled>,
+    /// The bundle, or its shards in their order.
+    pub paths: Vec<PathBuf>,
 }
+
+type Admission = (PathBuf, Result<Admitted, Vec<Problem>>);
 
 impl Conditions {
     pub fn load(self) -> Result<Judge, Error> {
@@ -73,7 +79,67 @@ impl Judge {
         }
     }
 
-    pub fn judge(&self, bundle: &Path) -> Result<Judged, Error> {
+    /// One verdict: on a bundle, or on the shards of a run.
+    pub fn judge(&self, bundles: &[PathBuf]) -> Result<Judged, Error> {
+        let admissions = match bundles {
+            [bundle] => vec![self.admit(bundle)?],
+            _ => bundles.par_iter().map(|bundle| self.admit(bundle)).collect::<Result<_, _>>()?,
+        };
+        Ok(self.conclude(admissions))
+    }
+
+    /// Calls `each` for each run among `bundles`. Shards go together in the order of time, and one
+    /// that is there already starts the next attempt.
+    pub fn judge_runs<T: Send>(
+        &self,
+        bundles: &[PathBuf],
+        each: impl Fn(Judged) -> T + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let sorted = bundles.par_iter().map(|bundle| {
+            Ok(match self.admit(bundle)? {
+                (path, Ok(part)) if part.run().shard.is_some() => (None, Some(Box::new((path, part)))),
+                alone => (Some(each(self.conclude(vec![alone]))), None),
+            })
+        });
+        let (alone, shards): (Vec<_>, Vec<_>) = sorted.collect::<Result<_, Error>>()?;
+        let mut shards: Vec<_> = shards.into_iter().flatten().map(|shard| *shard).collect();
+        shards.sort_by_cached_key(|(_, part)| part.run().started.clone());
+        let mut runs: Vec<Vec<(PathBuf, Admitted)>> = Vec::new();
+        for (path, part) in shards {
+            let latest = runs.iter_mut().rfind(|run| run[0].1.differs_from(&part).is_none());
+            match latest.filter(|run| run.iter().all(|(_, other)| other.run().shard != part.run().shard)) {
+                Some(run) => run.push((path, part)),
+                None => runs.push(vec![(path, part)]),
+            }
+        }
+        let together = runs
+            .into_iter()
+            .map(|run| each(self.conclude(run.into_iter().map(|(path, part)| (path, Ok(part))).collect())));
+        Ok(alone.into_iter().flatten().chain(together).collect())
+    }
+
+    fn conclude(&self, mut admissions: Vec<Admission>) -> Judged {
+        admissions.sort_by_key(|(_, part)| part.as_ref().ok().map(|part| part.run().shard));
+        let (is_several, mut paths, mut parts, mut problems) =
+            (admissions.len() > 1, Vec::new(), Vec::new(), Vec::new());
+        for (path, admission) in admissions {
+            let place = if is_several { format!("{}: ", folder_name(&path)) } else { String::new() };
+            match admission {
+                Ok(part) => parts.push(part),
+                Err(own) => problems.extend(
+                    own.into_iter()
+                        .map(|problem| Problem { message: place.clone() + &problem.message, ..problem }),
+                ),
+            }
+            paths.push(path);
+        }
+        match if problems.is_empty() { bench_verify::reconcile(parts) } else { Err(problems) } {
+            Ok(whole) => Judged { verdict: whole.verdict(self.terms()), whole: Some(whole), paths },
+            Err(problems) => Judged::rejected(paths, problems, self.terms()),
+        }
+    }
+
+    fn admit(&self, bundle: &Path) -> Result<Admission, Error> {
         if !bundle.is_dir() {
             return Err(Error::NotAFolder(bundle.into()));
         }
@@ -90,14 +156,23 @@ impl Judge {
             gates: terms.gates,
             progress: Some(&progress),
         };
-        match bench_verify::admit(bundle, &demands) {
-            Ok(admitted) => {
-                admitted.plan().require_gates(terms.gates.unwrap_or_default()).map_err(Error::Gates)?;
-                Ok(Judged { verdict: admitted.verdict(terms), admitted: Some(admitted) })
-            }
-            Err(problems) => Ok(Judged::rejected(bundle, problems, terms)),
+        let admission = bench_verify::admit(bundle, &demands);
+        if let Ok(admitted) = &admission {
+            admitted.plan().require_gates(terms.gates.unwrap_or_default()).map_err(Error::Gates)?;
         }
+        Ok((bundle.into(), admission))
     }
+}
+
+/// Leaves out the logs and verdicts that lie beside bundles, so that `evidence/*` works as typed.
+pub fn only_bundles(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    let is_beside = |path: &Path| {
+        [".logs", RECORD_SUFFIX].iter().any(|end| path.to_string_lossy().trim_end_matches('/').ends_with(end))
+    };
+    if !paths.iter().all(|path| is_beside(path)) {
+        paths.retain(|path| !is_beside(path));
+    }
+    paths
 }
 
 fn reference_bar() -> ProgressBar {
@@ -107,13 +182,14 @@ fn reference_bar() -> ProgressBar {
     ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear)
 }
 
+fn folder_name(bundle: &Path) -> String {
+    let path = bundle.canonicalize().ok();
+    path.and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned())).unwrap_or_default()
+}
+
 impl Judged {
-    pub fn rejected(bundle: &Path, problems: Vec<Problem>, terms: Terms) -> Self {
-        let name = bundle
-            .canonicalize()
-            .ok()
-            .and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
-        Self { verdict: bench_verify::rejection(name.unwrap_or_default(), problems, terms), admitted: None }
+    pub fn rejected(paths: Vec<PathBuf>, problems: Vec<Problem>, terms: Terms) -> Self {
+        Self { verdict: bench_verify::rejection(folder_name(&paths[0]), problems, terms), whole: None, paths }
     }
 }
 
@@ -132,7 +208,7 @@ pub fn record(bundle: &Path, verdict: &Verdict) -> Result<(), Error> {
 pub fn recorded(bundle: &Path) -> Option<Result<Verdict, String>> {
     let path = record_path(bundle);
     Some(match fs::symlink_metadata(&path).ok()?.is_file() {
-        true => read(&path, limits::DOCUMENT_BYTES)
+        true => read(&path, limits::VERDICT_BYTES)
             .map_err(|error| error.to_string())
             .and_then(|json| serde_json::from_slice(&json).map_err(|error| error.to_string())),
         false => Err("it is not a regular file".into()),

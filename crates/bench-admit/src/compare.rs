@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use bench_format::IndexMap;
 use bench_format::cell::{CORPUS, Cell};
-use bench_format::number::{Rounding, Unit, exact, fixed};
+use bench_format::number::{Rounding, exact, fixed};
 use bench_format::run::Host;
 use bench_format::spec::Metric;
 use bench_format::verdict::{Conclusion, Evidence, Figure, Verdict};
@@ -52,7 +52,7 @@ type Key = (String, Cell, bool);
 impl Compare {
     pub fn run(self) -> Result<u8, Error> {
         let judge = Conditions { allowed_signers: self.allowed_signers, ..Conditions::default() }.load()?;
-        let judged = [judge.judge(&self.old)?, judge.judge(&self.new)?];
+        let judged = [judge.judge(&[self.old])?, judge.judge(&[self.new])?];
         let [old, new] = judged.each_ref().map(|judged| &judged.verdict);
         let (Some(old_evidence), Some(new_evidence)) = (&old.evidence, &new.evidence) else {
             let format = if self.format == TextOrJson::Json { Format::Json } else { Format::Text };
@@ -93,7 +93,7 @@ impl Compare {
 }
 
 fn figures(verdict: &Verdict) -> impl Iterator<Item = (Key, Option<Figure>)> {
-    let is_timing = |metric: &str| metric.parse().is_ok_and(|metric: Metric| metric.unit() != Unit::Bytes);
+    let is_timing = |metric: &str| metric.parse().is_ok_and(|metric: Metric| metric.is_timing());
     let of_findings =
         verdict.findings.iter().filter(|finding| finding.threshold.is_some()).flat_map(move |finding| {
             let absolute = finding.baseline.is_none() && finding.metric.as_deref().is_some_and(is_timing);

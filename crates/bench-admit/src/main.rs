@@ -13,10 +13,9 @@ use std::process::ExitCode;
 
 use bench_format::schema;
 use bench_format::text::printable_lines;
-use bench_format::verdict::{Problem, ProblemCode};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use crate::admission::{Conditions, Judged};
+use crate::admission::Conditions;
 use crate::error::Error;
 use crate::formats::Format;
 use crate::formats::grid::Shown;
@@ -40,7 +39,7 @@ struct Cli {
 
 #[derive(Args)]
 struct Admit {
-    /// The bundle's folder
+    /// The bundle's folder, or those of all the shards of one run
     #[arg(required = true, value_name = "BUNDLE")]
     bundles: Vec<PathBuf>,
     #[command(flatten)]
@@ -102,19 +101,10 @@ fn main() -> ExitCode {
 impl Admit {
     fn run(self) -> Result<u8, Error> {
         let judge = self.conditions.load()?;
-        let judged = match &self.bundles[..] {
-            [bundle] => judge.judge(bundle)?,
-            several => {
-                let message = "these bundles are not the shards of one run; admit them one by one, or with `bench-admit audit`";
-                Judged::rejected(
-                    &several[0],
-                    vec![Problem { code: ProblemCode::NotShards, message: message.into() }],
-                    judge.terms(),
-                )
-            }
-        };
-        if self.record && self.bundles.len() == 1 {
-            admission::record(&self.bundles[0], &judged.verdict)?;
+        let judged = judge.judge(&admission::only_bundles(self.bundles))?;
+        // That several bundles do not go together says nothing of the first one.
+        if self.record && (judged.whole.is_some() || judged.paths.len() == 1) {
+            admission::record(&judged.paths[0], &judged.verdict)?;
         }
         self.format.print(&judged, self.grid)?;
         let code = judged.verdict.verdict.exit_code();

@@ -13,6 +13,8 @@ use crate::number::Scalar;
 pub const SUBJECT: &str = "subject";
 pub const CORPUS: &str = "corpus";
 pub const OPERATION: &str = "operation";
+/// In a verdict, it tells the slices of one cell apart.
+pub const SHARD: &str = "shard";
 
 /// The subject, and its value on each axis that it is crossed with.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]

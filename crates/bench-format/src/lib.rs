@@ -3,16 +3,19 @@
 
 pub use indexmap::IndexMap;
 
+pub mod cases;
 pub mod cell;
 pub mod digest;
 pub mod limits;
 pub mod number;
+pub mod phases;
 pub mod placeholder;
 pub mod plan;
 pub mod run;
 pub mod sample;
 pub mod schedule;
 pub mod schema;
+pub mod shard;
 pub mod sign_test;
 pub mod spec;
 pub mod text;
@@ -44,6 +47,16 @@ pub mod layout {
     /// An answer or a record.
     pub fn output(digest: &crate::digest::Digest) -> String {
         format!("artifacts/outputs/{digest}")
+    }
+
+    /// The names of the cases that the plan's `cell` is to run, sorted, one on each line.
+    pub fn case_names(cell: usize) -> String {
+        format!("artifacts/cases/{cell}.txt")
+    }
+
+    /// Their results.
+    pub fn case_results(cell: usize) -> String {
+        format!("artifacts/cases/{cell}.jsonl")
     }
 
     /// A file that a subject names in `attach`.

@@ -27,6 +27,10 @@ pub const RUNS: u64 = 5_000_000;
 pub const READINGS: u64 = 50_000_000;
 /// Rounds that a gate with a confidence looks at. Its exact arithmetic grows with their square.
 pub const CONFIDENCE_ROUNDS: u32 = 10_000;
+/// Shards of one run.
+pub const SHARDS: u32 = 10_000;
+/// Programs that a guard forbids.
+pub const GUARDED: usize = 64;
 /// Digits in a number of a spec, and the size of its exponent.
 pub const DIGITS: usize = 40;
 
@@ -38,5 +42,11 @@ pub const CORPUS_BYTES: u64 = 1 << 40;
 pub const OUTPUT_BYTES: u64 = 16 << 20;
 /// What one run may write to the report channel.
 pub const REPORT_BYTES: u64 = 64 << 20;
+/// The cases that a suite lists.
+pub const CASES: usize = 1_000_000;
+/// Their names, their results from all runs, or one JUnit file.
+pub const CASE_BYTES: u64 = 256 << 20;
+/// A saved verdict, which holds each case's duration.
+pub const VERDICT_BYTES: u64 = 1 << 30;
 /// Metric values that one run may report.
 pub const REPORTED_VALUES: usize = 40_000;

@@ -5,15 +5,18 @@ use std::collections::{BTreeMap, HashMap};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::cases::Inventory;
 use crate::cell::{Cell, unique_keys};
 use crate::digest::{Digest, ListedFile, listing_digest};
 use crate::number::Quantity;
+use crate::phases::{Identity, Probe, RunnerPhase, SharedWork, StorageBefore};
+use crate::shard::{Shard, Weights};
 use crate::spec::Reference;
 
 /// The tag of a host that was given none.
 pub const UNKNOWN_KIND: &str = "unknown";
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Run {
     pub format_version: u32,
@@ -49,6 +52,26 @@ pub struct Run {
     /// A cell is cold, and the runner may drop the page cache.
     #[serde(default)]
     pub drops_cache: bool,
+    /// `null` for a run in one piece.
+    pub shard: Option<Shard>,
+    pub weights: Option<Weights>,
+    /// The globs of `--cases`.
+    #[serde(default)]
+    pub cases: Vec<String>,
+    /// One for each cell that has a `list`.
+    #[serde(default)]
+    pub inventories: Vec<Inventory>,
+    /// One for each program that `[guard]` forbids.
+    #[serde(default)]
+    pub probes: Vec<Probe>,
+    /// Under `sequential`.
+    pub shared_work: Option<SharedWork>,
+    #[serde(default)]
+    pub storage_before: Vec<StorageBefore>,
+    #[serde(default)]
+    pub identity: Identity,
+    #[serde(default)]
+    pub phases: Vec<RunnerPhase>,
     /// False if the run was interrupted, or stopped by an error.
     pub complete: bool,
     /// The runner signed the seal, so the signature must still be there.
@@ -56,6 +79,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// Some codec did not give its corpus back.
+    pub fn has_mismatch(&self) -> bool {
+        self.stores.iter().any(|store| store.mismatch.is_some())
+    }
+
     /// The digest of each program, by subject and name.
     pub fn programs(&self) -> HashMap<(&str, &str), Digest> {
         let programs = self.executables.iter().filter(|file| !file.attached);
@@ -63,7 +91,7 @@ impl Run {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Runner {
     pub version: String,
@@ -72,7 +100,7 @@ pub struct Runner {
 }
 
 /// The machine. What could not be detected is `null`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Host {
     /// The tag that the user gave, or `unknown`.

@@ -57,6 +57,17 @@ pub struct Sample<'a> {
     /// The digest of the listing of the files that a codec wrote.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub files_sha256: Option<Digest>,
+    /// The digest of the subject's `input`, just before the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input_sha256: Option<Digest>,
+    /// Of the subject's `storage`, after the run: the space that it takes on the disk.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub physical_bytes: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file_count: Option<u64>,
+    /// For each program that is forbidden to this run, the launches that the guard saw.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "unique_keys")]
+    pub launches: BTreeMap<String, u64>,
     /// Every value from the report channel, by metric.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "unique_keys")]
     pub reported: BTreeMap<String, Vec<u64>>,
@@ -70,6 +81,7 @@ pub enum Outcome {
     Error,
     WrongOutput,
     LeakedProcess,
+    GuardTripped,
     Skipped,
 }
 
@@ -118,12 +130,29 @@ impl<'a> Sample<'a> {
             incident: None,
             stored_bytes: None,
             files_sha256: None,
+            input_sha256: None,
+            physical_bytes: None,
+            file_count: None,
+            launches: BTreeMap::new(),
             reported: BTreeMap::new(),
         }
     }
 
     /// Why the run is not `ok`, from its observations alone. `files` is what a `decode` must write.
-    pub fn failure(&self, plan: &Plan, cell: usize, files: Option<Digest>) -> Option<(Outcome, String)> {
+    pub(crate) fn failure(
+        &self,
+        plan: &Plan,
+        cell: usize,
+        files: Option<Digest>,
+    ) -> Option<(Outcome, String)> {
+        if let Some((program, _)) = self.launches.iter().find(|(_, launches)| **launches > 0) {
+            return Some((Outcome::GuardTripped, format!("`{program}` was launched, and is forbidden")));
+        }
+        if let Some((_, program)) =
+            plan.forbidden(cell).find(|(_, program)| !self.launches.contains_key(*program))
+        {
+            return Some((Outcome::Error, format!("the guard on `{program}` was not read")));
+        }
         let expect = &plan.cells[cell].expect;
         let is_late = self.wall_ns > Some(plan.timeout_ns);
         if let Some(incident) = self.incident.or(is_late.then_some(Incident::TimedOut)) {
@@ -165,6 +194,8 @@ impl<'a> Sample<'a> {
             Metric::StdoutBytes => self.stdout_bytes,
             Metric::StoredBytes => self.stored_bytes,
             Metric::GzipBytes => None,
+            Metric::PhysicalBytes => self.physical_bytes,
+            Metric::FileCount => self.file_count,
             Metric::Reported(name) => {
                 let mut values = self.reported.get(name).filter(|values| !values.is_empty())?.clone();
                 values.sort_unstable();

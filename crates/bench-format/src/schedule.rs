@@ -37,6 +37,8 @@ impl Turn {
 struct Progress {
     samples: u32,
     ended: bool,
+    /// At its first run.
+    input: Option<Digest>,
 }
 
 struct Pairing {
@@ -137,6 +139,19 @@ impl<'p> Schedule<'p> {
         })
     }
 
+    /// Why a run of `cell` is not `ok`, from the observations alone. `files` is what a `decode` must write.
+    pub fn failure(&self, sample: &Sample, cell: usize, files: Option<Digest>) -> Option<(Outcome, String)> {
+        sample.failure(self.plan, cell, files).or_else(|| {
+            self.plan.subject_of(cell).input.as_ref()?;
+            let Some(input) = sample.input_sha256 else {
+                return Some((Outcome::Error, "its `input` could not be read".into()));
+            };
+            let other = self.plan.cells[cell].same_input_as?;
+            let cause = format!("its `input` is not that of {}", self.plan.cells[other].key);
+            (self.progress[other].input != Some(input)).then_some((Outcome::Error, cause))
+        })
+    }
+
     /// Takes the sample of the run that is due.
     pub fn record(&mut self, sample: &Sample) {
         let Some(cell) = self.queue.pop_front() else { return };
@@ -147,6 +162,7 @@ impl<'p> Schedule<'p> {
             self.any_failed = true;
             return;
         }
+        self.progress[cell].input = self.progress[cell].input.or(sample.input_sha256);
         if self.warmup {
             return;
         }

@@ -3,18 +3,20 @@
 use schemars::schema_for;
 use serde_json::Value;
 
+use crate::cases::CaseLine;
 use crate::run::Run;
 use crate::sample::Sample;
 use crate::spec::Spec;
 use crate::verdict::Verdict;
 
-pub const NAMES: [&str; 4] = ["spec", "run", "sample", "verdict"];
+pub const NAMES: [&str; 5] = ["spec", "run", "sample", "case", "verdict"];
 
 pub fn named(name: &str) -> Option<Value> {
     let schema = match name {
         "spec" => schema_for!(Spec),
         "run" => schema_for!(Run),
         "sample" => schema_for!(Sample),
+        "case" => schema_for!(CaseLine),
         "verdict" => schema_for!(Verdict),
         _ => return None,
     };

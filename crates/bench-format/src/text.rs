@@ -49,3 +49,14 @@ pub fn suggestion<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -
         Some(_) => format!("expected one of `{}`", known.join("`, `")),
     }
 }
+
+/// `a, b and 7 more`.
+pub fn some_of(names: &[impl AsRef<str>], most: usize) -> String {
+    let shown: Vec<_> = names.iter().take(most).map(AsRef::as_ref).collect();
+    let more = if names.len() > most {
+        format!(" and {} more", grouped((names.len() - most) as u64))
+    } else {
+        String::new()
+    };
+    shown.join(", ") + &more
+}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness import (
     ADMITTER,
+    RUNNER,
     bundle,
     peak_mebibytes,
     ratio_target,
@@ -71,3 +72,25 @@ def speed(scratch: Path) -> None:
     ratio_target("A small timing bundle ÷ `sha256sum -c`", one / 200, check / 200, 10)
     ratio_target("An audit of 1,000 ÷ a loop of `sha256sum -c`", audit, checks, 0.5)
     ratio_target("An audit of 10,000 ÷ one of 1,000", tenfold, audit, 12)
+
+
+SUITE = """[subject.suite]
+list = "seq -f 'package::module::tests::case_%06.0f' 100000"
+shell = '''awk '{ printf "{\\"case\\": \\"%s\\", \\"result\\": \\"passed\\", \\"duration_ns\\": %d}\\n", $0, NR * 7919 }' \\
+    {cases} > "$BENCH_REPORT"'''
+sliced = true
+[[gate]]
+id = 'g'
+kind = 'coverage'
+subject = 'suite'
+"""
+
+
+def shards(scratch: Path) -> None:
+    spec_file = spec(scratch / "suite.toml", SUITE)
+    flags = ["--evidence-dir", str(scratch / "evidence"), "--shard"]
+    bundles = [Path(run([RUNNER, spec_file, *flags, f"{index}/256"])) for index in range(1, 257)]
+    files = [path for made in bundles for path in made.rglob("*.json*")]
+    ours, jq = side_by_side([lambda: run([ADMITTER, *bundles]), lambda: run(["jq", "empty", *files])], rounds=9)
+    targets_heading()
+    ratio_target("256 shards of 100,000 cases ÷ `jq empty` on their JSON", ours, jq, 2)

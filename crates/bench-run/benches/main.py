@@ -23,6 +23,7 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "noise": timing.noise,
     "matrix": timing.matrix,
     "admission": admission.speed,
+    "shards": admission.shards,
 }
 
 

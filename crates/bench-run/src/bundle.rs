@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use bench_format::digest::listing;
+use bench_format::digest::{Digest, ListedFile, listing};
 use bench_format::layout;
 use bench_format::number::{Rounding, Unit, exact, with_unit};
 use bench_format::run::{Checkout, Run};
@@ -29,6 +29,18 @@ pub struct Bundle {
     worth_keeping: bool,
 }
 
+pub fn time_in_name(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%dT%H-%M-%S%.3fZ").to_string()
+}
+
+pub fn create_evidence_folder(evidence: &Path) -> io::Result<()> {
+    if evidence.exists() {
+        return Ok(());
+    }
+    fs::create_dir_all(evidence)?;
+    fs::write(evidence.join(".gitignore"), "# Add a bundle on purpose, with `git add -f`.\n*\n")
+}
+
 impl Bundle {
     /// Claims a name that no other run has, in a folder with room for `runs` samples.
     pub fn create(
@@ -38,12 +50,9 @@ impl Bundle {
         runs: u64,
     ) -> Result<Self, Error> {
         let commit = checkout.map_or("nogit", |checkout| &checkout.commit[..7]);
-        let name = format!("{}-{commit}", started.strftime("%Y-%m-%dT%H-%M-%S%.3fZ"));
+        let name = format!("{}-{commit}", time_in_name(started));
         let create = || {
-            if !evidence.exists() {
-                fs::create_dir_all(evidence)?;
-                fs::write(evidence.join(".gitignore"), "# Add a bundle on purpose, with `git add -f`.\n*\n")?;
-            }
+            create_evidence_folder(evidence)?;
             require_room(evidence, OTHER_BYTES + runs * SAMPLE_BYTES)?;
             let mut id = name.clone();
             for clashes in 1.. {
@@ -88,21 +97,39 @@ impl Bundle {
         self.journal.write_all(&self.line).doing("write a sample to", &self.path)
     }
 
+    /// Hashes and syncs all that it holds so far, which is the slow part of sealing.
+    pub fn settle(&self) -> Result<Vec<ListedFile>, Error> {
+        let files = files::listing(&self.path).doing("seal", &self.path)?;
+        let mut paths = files.iter().map(|file| self.path.join(&file.name));
+        paths.try_for_each(|path| File::open(path)?.sync_all()).doing("seal", &self.path)?;
+        Ok(files)
+    }
+
     /// The seal gets its name last, when all else is on the disk.
-    pub fn seal(&mut self, run: &Run, key: Option<&SigningKey>) -> Result<(), Error> {
-        self.add(layout::RUN, |file| file.write_all((serde_json::to_string_pretty(run)? + "\n").as_bytes()))?;
-        let seal = || {
-            let files = files::listing(&self.path)?;
-            let pending = self.path.join(format!("{}.pending", layout::SEAL));
-            let (seal, signature) = (listing(&files), self.path.join(layout::SIGNATURE));
-            fs::write(&pending, &seal)?;
-            let signature = key
-                .map(|key| fs::write(&signature, key.sign(seal.as_bytes())?).map(|()| signature))
-                .transpose()?;
-            for path in
-                files.iter().map(|file| self.path.join(&file.name)).chain([pending.clone()]).chain(signature)
-            {
-                File::open(path)?.sync_all()?;
+    pub fn seal(
+        &mut self,
+        mut files: Vec<ListedFile>,
+        run: &Run,
+        key: Option<&SigningKey>,
+    ) -> Result<(), Error> {
+        let write = |path: &Path, text: &str| {
+            let mut file = File::create(path)?;
+            file.write_all(text.as_bytes())?;
+            file.sync_all()
+        };
+        let mut seal = || {
+            let json = serde_json::to_string_pretty(run)? + "\n";
+            write(&self.path.join(layout::RUN), &json)?;
+            files.push(ListedFile {
+                name: layout::RUN.into(),
+                bytes: json.len() as u64,
+                sha256: Digest::of(json.as_bytes()),
+            });
+            files.sort_by(|a, b| a.name.cmp(&b.name));
+            let (seal, pending) = (listing(&files), self.path.join(format!("{}.pending", layout::SEAL)));
+            write(&pending, &seal)?;
+            if let Some(key) = key {
+                write(&self.path.join(layout::SIGNATURE), &key.sign(seal.as_bytes())?)?;
             }
             fs::rename(pending, self.path.join(layout::SEAL))?;
             File::open(&self.path)?.sync_all()

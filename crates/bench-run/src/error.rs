@@ -21,6 +21,10 @@ pub enum Error {
     Hook { what: String, cause: String },
     #[error("a codec did not give its corpus back; the bundle is sealed, and its gates will fail")]
     Mismatch,
+    #[error(
+        "{lost} of {count} shards did not end well; none is retried, but `--shard K/{count}` runs one again"
+    )]
+    LostShards { lost: usize, count: u32 },
     #[error(transparent)]
     Reference(#[from] zstd_reference::Error),
     #[error("cannot read the log store: {0}")]
@@ -46,6 +50,10 @@ pub enum Refusal {
     WrongHost(String),
     #[error("{0}")]
     Answer(String),
+    #[error("[guard]: {0}")]
+    Guard(String),
+    #[error("`select` and --cases leave no case of {0}")]
+    NoCases(String),
     #[error("[protocol] pins CPU {0}, which this process may not use")]
     NoSuchCpu(usize),
     #[error("{flag}: {cause}")]

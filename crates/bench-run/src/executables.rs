@@ -24,7 +24,7 @@ pub struct Executables {
 }
 
 impl Executables {
-    pub fn find(launcher: Launcher, bundle: &Bundle) -> Result<Self, Error> {
+    pub fn find(launcher: Launcher) -> Result<Self, Error> {
         let (plan, mut found) = (launcher.plan(), Self::default());
         for cell in plan.cells_run() {
             found.add_programs(launcher, cell)?;
@@ -34,12 +34,17 @@ impl Executables {
             subjects.into_iter().filter_map(|subject| plan.spec.subject.get_index(subject))
         {
             for name in &subject.attach {
-                let path = launcher.spec.folder().join(name);
-                let digest = found.add(subject_name, name.clone(), true, path.clone())?;
-                bundle.copy_in(&layout::attachment(&digest, name), &path)?;
+                found.add(subject_name, name.clone(), true, launcher.spec.folder().join(name))?;
             }
         }
         Ok(found)
+    }
+
+    pub fn attach(&self, bundle: &Bundle) -> Result<(), Error> {
+        let mut attached = self.uses.iter().filter(|(_, _, attached, _)| *attached);
+        attached.try_for_each(|(_, name, _, path)| {
+            bundle.copy_in(&layout::attachment(&self.hashed[path].0, name), path)
+        })
     }
 
     /// Cells of one subject may have other programs under one name, through `PATH`.
@@ -65,7 +70,8 @@ impl Executables {
         }
         let Command::Shell(script) = command else { return Ok(()) };
         for word in first_pipeline(script) {
-            if let Some(path) = find_program(&job, &launcher.fill(cell, &word)) {
+            let path = find_program(&job, &launcher.fill(cell, &word));
+            if let Some(path) = path.filter(|path| !launcher.is_stand_in(path)) {
                 self.add(subject, plan.fill_settings(cell, launcher.params, &word), false, path)?;
             }
         }

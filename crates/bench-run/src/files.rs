@@ -1,14 +1,17 @@
 //! Folders of plain files: listing, copying, and noticing a change.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use bench_format::digest::{Digest, ListedFile};
+use bench_format::digest::{Digest, ListedFile, listing_digest};
 use bench_format::limits;
 use rayon::prelude::*;
 use walkdir::WalkDir;
+
+/// How much of the end of a log is shown.
+const TAIL_BYTES: u64 = 64 << 10;
 
 /// The relative names of the files under `folder`, sorted. A link or a device is an error.
 pub fn names(folder: &Path) -> io::Result<Vec<String>> {
@@ -42,6 +45,39 @@ pub fn listing(folder: &Path) -> io::Result<Vec<ListedFile>> {
     names(folder)?.into_par_iter().map(listed).collect()
 }
 
+/// A file's digest, or that of a folder's listing. Only `.git` is left out, since it differs
+/// between two worktrees of one commit. A link counts as the text that it holds.
+pub fn digest_of_tree(root: &Path) -> io::Result<Digest> {
+    if root.is_file() {
+        return Ok(Digest::of_reader(File::open(root)?)?.0);
+    }
+    let entries =
+        WalkDir::new(root).min_depth(1).into_iter().filter_entry(|entry| entry.file_name() != ".git");
+    let entries: Vec<_> = entries.collect::<Result<_, _>>()?;
+    let listed = |entry: &walkdir::DirEntry| {
+        let (sha256, bytes) = match entry.file_type() {
+            kind if kind.is_file() => Digest::of_reader(File::open(entry.path())?)?,
+            _ => Digest::of_reader(fs::read_link(entry.path())?.as_os_str().as_encoded_bytes())?,
+        };
+        let name = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_string_lossy().into();
+        Ok(ListedFile { name, bytes, sha256 })
+    };
+    let files = entries.par_iter().filter(|entry| !entry.file_type().is_dir()).map(listed);
+    let mut files: Vec<_> = files.collect::<io::Result<_>>()?;
+    files.sort_by(|a, b| a.name.cmp(&b.name));
+    // Two folders that a phase failed to fill would otherwise agree.
+    if files.is_empty() { Err(io::Error::other("it holds no file")) } else { Ok(listing_digest(&files)) }
+}
+
+/// The end of a log, from no earlier than `start`.
+pub fn tail(log: &Path, start: u64) -> io::Result<String> {
+    let mut file = File::open(log)?;
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES).max(start)))?;
+    let mut bytes = Vec::new();
+    file.take(TAIL_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into())
+}
+
 pub fn create_parent(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)
 }
@@ -66,7 +102,7 @@ pub fn reset(folder: &Path) -> io::Result<()> {
 /// Differs after any write to a file, even one that restores its content and its times.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Stamp {
-    inode: (u64, u64),
+    pub inode: (u64, u64),
     size: u64,
     written: (i64, i64),
     changed: (i64, i64),

@@ -1,8 +1,7 @@
 //! Untimed commands: `setup`, `prepare`, `cleanup`, `version` and a corpus's `generate`. They have
 //! a supervisor of their own, so a server that `setup` starts is neither measured nor a leak.
 
-use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use bench_format::placeholder::OUTPUT;
@@ -10,12 +9,10 @@ use bench_format::sample::Incident;
 use bench_format::spec::Generate;
 
 use crate::error::{AtPath, Error};
+use crate::files;
 use crate::progress::Progress;
 use crate::spec_file::SpecFile;
-use crate::supervisor::{Job, Output, Supervisor};
-
-/// How much of the end of a log is shown.
-const TAIL_BYTES: u64 = 64 << 10;
+use crate::supervisor::{Job, Observation, Output, Supervisor};
 
 pub struct Hooks {
     supervisor: Option<Supervisor>,
@@ -43,10 +40,24 @@ impl Hooks {
         };
         let observation = supervisor.run(&job)?;
         self.started_server = observation.started_server;
-        let output = tail(&log, start).doing("read", &log)?;
+        let output = files::tail(&log, start).doing("read", &log)?;
+        self.require_success(what, observation, output)
+    }
+
+    /// Runs `job` with its stdout, alone, in the file `saved`.
+    pub fn capture(&mut self, what: &str, mut job: Job, saved: &Path) -> Result<(), Error> {
+        self.progress.doing(&format!("running {what}"));
+        job.output = Output::Saved(saved.into());
+        let observation = Supervisor::start()?.run(&job)?;
+        let stderr = observation.stderr_tail.clone();
+        self.require_success(what, observation, stderr).map(drop)
+    }
+
+    fn require_success(&self, what: &str, observation: Observation, output: String) -> Result<String, Error> {
         let cause = match (observation.incident, observation.exit_code) {
             (None, Some(0)) => return Ok(output),
             (Some(Incident::NotStarted), _) => observation.stderr_tail,
+            (Some(Incident::LeftProcesses), _) => "it left a process running".into(),
             (Some(_), _) => "it ran past the timeout".into(),
             (None, Some(code)) => format!("it exited with status {code}"),
             (None, None) => format!("it was killed by signal {}", observation.signal.unwrap_or(0)),
@@ -74,12 +85,4 @@ impl Hooks {
         let what = format!("`generate` of corpus `{}`", spec.plan.corpus_name(index));
         self.run(&what, &format!("corpus-{index}"), job).map(|output| self.show(&output))
     }
-}
-
-fn tail(log: &Path, start: u64) -> std::io::Result<String> {
-    let mut file = File::open(log)?;
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES).max(start)))?;
-    let mut bytes = Vec::new();
-    file.take(TAIL_BYTES).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into())
 }

@@ -6,7 +6,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use bench_format::cell::CORPUS;
-use bench_format::placeholder::{self, INPUT, NAMED_CORPUS, OUTPUT, WORK};
+use bench_format::placeholder::{self, CASES, INPUT, JUNIT, NAMED_CORPUS, OUTPUT, WORK};
 use bench_format::plan::Plan;
 use bench_format::spec::{Command, Order};
 
@@ -17,6 +17,8 @@ use crate::work::Work;
 
 /// The variable that names the report channel's file.
 const REPORT_VARIABLE: &str = "BENCH_REPORT";
+/// How much of a `version` command's output is recorded.
+const VERSION_CHARS: usize = 1000;
 /// Unless `[expect]` needs the digest, more output than this is counted but not hashed.
 const HASHED_BYTES: u64 = 1 << 30;
 
@@ -48,6 +50,7 @@ pub fn untimed(spec: &SpecFile, argv: Vec<String>, env: Vec<(String, String)>, i
         inherit_env,
         stdin: None,
         output: Output::Saved(PathBuf::new()),
+        copy_to: None,
         timeout_ns: spec.plan.timeout_ns,
         cpus: Vec::new(),
     };
@@ -76,6 +79,35 @@ impl<'a> Launcher<'a> {
         self.work.root().join("report.jsonl")
     }
 
+    pub fn cases_file(&self, cell: usize) -> PathBuf {
+        self.work.numbered("cases", cell)
+    }
+
+    pub fn junit_file(&self) -> PathBuf {
+        self.work.root().join("junit.xml")
+    }
+
+    /// It holds only the stand-in of the program at that place in `forbid`.
+    pub fn stand_in_folder(&self, program: usize) -> PathBuf {
+        self.work.root().join("guard").join(program.to_string())
+    }
+
+    pub fn is_stand_in(&self, path: &Path) -> bool {
+        path.starts_with(self.work.root().join("guard"))
+    }
+
+    /// `own`, or else the runner's `PATH`, with these programs' stand-ins before it.
+    pub fn path_behind_stand_ins(
+        &self,
+        programs: impl IntoIterator<Item = usize>,
+        own: Option<String>,
+    ) -> String {
+        let folders =
+            programs.into_iter().map(|program| self.stand_in_folder(program).to_string_lossy().into_owned());
+        let inherited = || Some(env::var_os("PATH")?.to_string_lossy().into_owned());
+        folders.chain(own.or_else(inherited)).collect::<Vec<_>>().join(":")
+    }
+
     fn lookup(&self, cell: usize, paths: Paths, name: &str) -> Option<Cow<'a, str>> {
         let plan = self.plan();
         let path = match name {
@@ -83,6 +115,8 @@ impl<'a> Launcher<'a> {
             INPUT => paths.input?.into(),
             OUTPUT => paths.output?.into(),
             CORPUS => self.corpora[plan.cells[cell].corpus?].path(),
+            CASES if plan.subject_of(cell).list.is_some() => self.cases_file(cell),
+            JUNIT if plan.subject_of(cell).list.is_some() => self.junit_file(),
             _ => match name.strip_prefix(NAMED_CORPUS) {
                 Some(corpus) => self.corpora[plan.spec.corpus.get_index_of(corpus)?].path(),
                 None => return plan.setting(cell, self.params, name).map(Into::into),
@@ -95,21 +129,33 @@ impl<'a> Launcher<'a> {
         placeholder::fill(text, |name| self.lookup(cell, Paths::default(), name))
     }
 
-    /// `text` from a child, fit for a bundle.
-    pub fn without_private_paths(&self, text: &str) -> String {
+    /// The start of `text` from a child, less the paths that are private.
+    pub fn fit_for_bundle(&self, text: &str) -> String {
         let folders = [
             (Some(self.work.root().into()), "<work>"),
             (self.spec.folder().canonicalize().ok(), "<spec>"),
             (env::home_dir(), "~"),
         ];
         let folders = folders.iter().filter_map(|(folder, name)| Some((folder.as_ref()?.to_str()?, name)));
-        folders
+        let text = folders
             .filter(|(folder, _)| folder.len() > 1)
-            .fold(text.into(), |text: String, (folder, name)| text.replace(folder, name))
+            .fold(text.into(), |text: String, (folder, name)| text.replace(folder, name));
+        text.trim().chars().take(VERSION_CHARS).collect()
     }
 
     pub fn hook(&self, cell: usize, command: &Command) -> Job {
         self.job(cell, command.argv(|name| self.lookup(cell, Paths::default(), name)), Paths::default())
+    }
+
+    /// `prepare` belongs to a run, so it is under the guard too.
+    pub fn guarded(&self, cell: usize, mut job: Job) -> Job {
+        let programs: Vec<_> = self.plan().forbidden(cell).map(|(program, _)| program).collect();
+        if !programs.is_empty() {
+            let own = job.env.extract_if(.., |(name, _)| name == "PATH").last().map(|(_, path)| path);
+            job.env.push(("PATH".into(), self.path_behind_stand_ins(programs, own)));
+            job.program = find_program(&job, &job.argv[0]).unwrap_or(job.program);
+        }
+        job
     }
 
     pub fn timed(&self, cell: usize, command: &Command, paths: Paths) -> Job {
@@ -123,7 +169,7 @@ impl<'a> Launcher<'a> {
 
     pub fn timed_argv(&self, cell: usize, argv: Vec<String>, paths: Paths) -> Job {
         let plan = self.plan();
-        let mut job = self.job(cell, argv, paths);
+        let mut job = self.guarded(cell, self.job(cell, argv, paths));
         job.env.push((REPORT_VARIABLE.into(), self.report_file().to_string_lossy().into()));
         job.stdin = plan.subject_of(cell).stdin.as_ref().map(|path| job.folder.join(self.fill(cell, path)));
         let most_bytes =

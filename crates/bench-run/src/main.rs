@@ -8,8 +8,10 @@ mod corpus;
 mod error;
 mod executables;
 mod files;
+mod guard;
 mod hooks;
 mod host;
+mod identity;
 mod interrupt;
 mod launch;
 mod measure;
@@ -17,10 +19,14 @@ mod page_cache;
 mod progress;
 mod reference;
 mod request;
+mod session;
 mod signing;
 mod spec_file;
 mod storage;
+mod suite;
 mod supervisor;
+mod timeline;
+mod weights;
 mod work;
 
 use std::env;
@@ -29,7 +35,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{check, init, pin, run};
+use crate::commands::{check, init, pin, run, slurm};
 use crate::error::Error;
 use crate::progress::Progress;
 use crate::request::Request;
@@ -96,7 +102,10 @@ fn main() -> ExitCode {
 
 fn dispatch(cli: Cli, progress: &Progress) -> Result<(), Error> {
     match cli.command {
-        None => run::run(&cli.request, progress),
+        None => match cli.request.shards {
+            Some(count) => slurm::submit(&cli.request, count, progress),
+            None => run::run(&cli.request, progress),
+        },
         Some(Command::Pin { spec }) => pin::pin(&spec, progress),
         Some(Command::Check { spec }) => check::check(&spec, progress),
         Some(Command::Init { logs: Some(path), .. }) => init::logs(&path, progress),

@@ -1,20 +1,26 @@
 //! The flags of a run, checked against its spec before any work is done.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
+use bench_format::limits;
+use bench_format::plan::Plan;
 use bench_format::run::UNKNOWN_KIND;
+use bench_format::shard::Shard;
 use bench_format::spec::{Param, Spec};
 use bench_format::text::suggestion;
-use clap::Args;
+use clap::{ArgGroup, Args};
 
-use crate::error::Refusal;
+use crate::error::{Error, Refusal};
+use crate::weights::{self, Durations};
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("sharding").args(["shard", "shards"]))]
 pub struct Request {
     /// The spec to run
     #[arg(required = true)]
-    pub spec: Option<PathBuf>,
+    spec: Option<PathBuf>,
     /// The tag of this kind of machine, such as ci-8vcpu-32gib
     #[arg(long, value_name = "TAG", env = "BENCH_HARDWARE_KIND")]
     hardware_kind: Option<String>,
@@ -42,10 +48,100 @@ pub struct Request {
     /// Sign the seal with this OpenSSH private key
     #[arg(long, value_name = "KEY")]
     pub sign: Option<PathBuf>,
+    /// Run only the test cases that match; a selection cannot pass as the suite
+    #[arg(long, value_name = "GLOB")]
+    pub cases: Vec<String>,
+    /// Run only this part, of N
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Shard>,
+    /// Balance the shards by the durations in this earlier verdict
+    #[arg(long, value_name = "VERDICT.json", requires = "sharding")]
+    weights: Option<PathBuf>,
+    /// Submit the shards to this scheduler, and wait for them
+    #[arg(long, value_name = "SCHEDULER", value_parser = ["slurm"], requires = "shards")]
+    on: Option<String>,
+    /// How many shards to submit
+    #[arg(long, value_name = "N", requires = "on", value_parser = clap::value_parser!(u32).range(1..=i64::from(limits::SHARDS)))]
+    pub shards: Option<u32>,
+    /// Further options for sbatch
+    #[arg(last = true, value_name = "SBATCH_OPTION", requires = "on")]
+    pub sbatch: Vec<OsString>,
+}
+
+/// What the flags come to, for one spec.
+pub struct Settings {
+    pub hardware_kind: String,
+    pub params: BTreeMap<String, String>,
+    /// The other data for each corpus that has any, by the corpus's number.
+    pub other_corpora: BTreeMap<usize, PathBuf>,
+    pub durations: Option<Durations>,
 }
 
 impl Request {
-    pub fn hardware_kind(&self, spec: &Spec) -> Result<String, Refusal> {
+    pub fn spec(&self) -> &Path {
+        self.spec.as_deref().unwrap_or("".as_ref())
+    }
+
+    pub fn settings(&self, plan: &Plan) -> Result<Settings, Error> {
+        let spec = &plan.spec;
+        if !self.cases.is_empty() && spec.subject.values().all(|subject| subject.list.is_none()) {
+            return Err(
+                Refusal::Flag { flag: "--cases", cause: "no subject has a `list` of cases".into() }.into()
+            );
+        }
+        Ok(Settings {
+            hardware_kind: self.hardware_kind(spec)?,
+            params: self.params(spec)?,
+            other_corpora: self.other_corpora(spec)?,
+            durations: self.weights.as_deref().map(|path| weights::load(path, plan)).transpose()?,
+        })
+    }
+
+    /// The same request for one task of a job array, less its `--shard`.
+    pub fn arguments_of_a_shard(&self) -> Vec<OsString> {
+        fn each<V: AsRef<std::ffi::OsStr>>(flag: &str, values: impl IntoIterator<Item = V>) -> Vec<OsString> {
+            values
+                .into_iter()
+                .map(|value| [format!("--{flag}=").as_ref(), value.as_ref()].into_iter().collect())
+                .collect()
+        }
+        // Every field is named, so that a new flag cannot be forgotten here.
+        let Self {
+            spec: _,
+            hardware_kind,
+            allow_unknown_hardware,
+            gates,
+            corpus,
+            set,
+            evidence_dir,
+            work_dir,
+            keep_work,
+            sign,
+            cases,
+            weights,
+            shard: _,
+            on: _,
+            shards: _,
+            sbatch: _,
+        } = self;
+        let switches = [("--allow-unknown-hardware", allow_unknown_hardware), ("--keep-work", keep_work)];
+        let parts = [
+            vec![Path::new(".").join(self.spec()).into()],
+            switches.iter().filter(|(_, is_on)| **is_on).map(|(flag, _)| flag.into()).collect(),
+            each("hardware-kind", hardware_kind),
+            each("gates", gates.iter().flatten()),
+            each("corpus", corpus),
+            each("set", set),
+            each("evidence-dir", [evidence_dir]),
+            each("work-dir", work_dir),
+            each("sign", sign),
+            each("cases", cases),
+            each("weights", weights),
+        ];
+        parts.concat()
+    }
+
+    fn hardware_kind(&self, spec: &Spec) -> Result<String, Refusal> {
         match self
             .hardware_kind
             .as_deref()
@@ -59,7 +155,7 @@ impl Request {
     }
 
     /// The value of every parameter.
-    pub fn params(&self, spec: &Spec) -> Result<BTreeMap<String, String>, Refusal> {
+    fn params(&self, spec: &Spec) -> Result<BTreeMap<String, String>, Refusal> {
         let refuse = |cause| Refusal::Flag { flag: "--set", cause };
         let mut params = BTreeMap::new();
         for assignment in &self.set {
@@ -86,8 +182,7 @@ impl Request {
         Ok(params)
     }
 
-    /// The other data for each corpus that has any, by the corpus's number.
-    pub fn other_corpora(&self, spec: &Spec) -> Result<BTreeMap<usize, PathBuf>, Refusal> {
+    fn other_corpora(&self, spec: &Spec) -> Result<BTreeMap<usize, PathBuf>, Refusal> {
         let refuse = |cause| Refusal::Flag { flag: "--corpus", cause };
         let mut others = BTreeMap::new();
         for given in &self.corpus {

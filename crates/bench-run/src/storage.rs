@@ -1,10 +1,13 @@
-//! The footprint of each subject's `storage` folder: as it lies, and under gzip.
+//! The footprint of each subject's `storage` folder: on the disk after each run, and at the end
+//! as it lies and under gzip.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use bench_format::phases::StorageBefore;
 use bench_format::run::Footprint;
 use flate2::Compression;
 use flate2::read::GzEncoder;
@@ -16,17 +19,59 @@ use crate::interrupt;
 use crate::launch::Launcher;
 use crate::progress::Progress;
 
-/// A folder that cannot be read has no footprint, and gates on it abstain.
-pub fn measure(launcher: Launcher, progress: &Progress) -> Result<Vec<Footprint>, Error> {
-    let (plan, mut folders) = (launcher.plan(), BTreeMap::new());
-    for cell in plan.cells_run() {
-        let Some(name) = plan.storage_name(cell, launcher.params) else { continue };
-        let typed = plan.subject_of(cell).storage.as_deref().unwrap_or_default();
-        folders
-            .insert((plan.subject_name(cell), name), launcher.spec.folder().join(launcher.fill(cell, typed)));
+fn folder_of(launcher: Launcher, cell: usize) -> Option<PathBuf> {
+    Some(launcher.spec.folder().join(launcher.fill(cell, launcher.plan().subject_of(cell).storage.as_ref()?)))
+}
+
+/// By subject and name.
+fn folders(launcher: Launcher<'_>) -> BTreeMap<(&str, String), PathBuf> {
+    let plan = launcher.plan();
+    let named = |cell| {
+        Some((
+            (plan.subject_name(cell), plan.storage_name(cell, launcher.params)?),
+            folder_of(launcher, cell)?,
+        ))
+    };
+    plan.cells_run().filter_map(named).collect()
+}
+
+pub fn before(launcher: Launcher) -> Vec<StorageBefore> {
+    let record = |((subject, name), path): ((&str, String), PathBuf)| {
+        let (physical_bytes, file_count) = if path.exists() { space(&path) } else { Some((0, 0)) }.unzip();
+        StorageBefore { subject: subject.into(), name, physical_bytes, file_count }
+    };
+    folders(launcher).into_iter().map(record).collect()
+}
+
+/// The physical bytes and the files of the cell's `storage`. A folder that is not there has no
+/// figures, or a mistyped path would meet every limit.
+pub fn usage(launcher: Launcher, cell: usize) -> Option<(u64, u64)> {
+    space(&folder_of(launcher, cell).filter(|path| path.exists())?)
+}
+
+/// As `du -L` counts it: allocated blocks, and each inode once.
+fn space(folder: &Path) -> Option<(u64, u64)> {
+    let (mut inodes, mut bytes, mut files) = (HashSet::new(), 0, 0);
+    for entry in WalkDir::new(folder).follow_links(true) {
+        let metadata = match entry.and_then(|entry| entry.metadata()) {
+            Ok(metadata) => metadata,
+            // A link that leads nowhere counts as itself, and a server may just have removed a file.
+            Err(error) if error.io_error().is_none_or(|error| error.kind() == io::ErrorKind::NotFound) => {
+                let Ok(link) = error.path()?.symlink_metadata() else { continue };
+                link
+            }
+            Err(_) => return None,
+        };
+        files += u64::from(!metadata.is_dir());
+        bytes += if inodes.insert((metadata.dev(), metadata.ino())) { metadata.blocks() * 512 } else { 0 };
     }
+    Some((bytes, files))
+}
+
+/// A folder that cannot be read has no footprint, and gates on it abstain.
+pub fn footprints(launcher: Launcher, progress: &Progress) -> Result<Vec<Footprint>, Error> {
     let mut footprints = Vec::new();
-    for ((subject, name), path) in folders {
+    for ((subject, name), path) in folders(launcher) {
         progress.step(&format!("measuring the storage of `{subject}`"));
         match sizes(&path) {
             _ if interrupt::take() => return Err(Error::Interrupted),

@@ -87,7 +87,15 @@ pub(crate) fn read(
         let line = error.line.map_or(String::new(), |(number, _)| format!(", line {number}"));
         problems.add(Code::SpecInvalid, format!("{SPEC}{line}: {}", error.message));
     });
-    Some(Documents { spec_sha256: Digest::of(&spec), plan: plan.ok()?, run: run? })
+    let (mut plan, run) = (plan.ok()?, run?);
+    if let Some(shard) = run.shard {
+        problems
+            .require(shard.is_valid(), Code::SchemaViolation, || format!("{RUN}: there is no shard {shard}"))
+            .then_some(())?;
+        plan.keep_shard(shard, run.weights.as_ref());
+        plan.leave_out_empty_slices(&run.inventories);
+    }
+    Some(Documents { spec_sha256: Digest::of(&spec), plan, run })
 }
 
 fn read_run(json: &[u8], problems: &mut Problems) -> Option<Run> {

@@ -2,18 +2,22 @@
 //! network, and assumes that the bundle has been edited.
 //!
 //! [`admit`] runs the stages [`seal`], [`documents`], [`protocol`] and [`artifacts`], and stops at
-//! the first that has problems. Only it can build an [`Admitted`], and only that has a verdict.
+//! the first that has problems. Only it can build an [`Admitted`]; only those can be [`reconcile`]d,
+//! and only the result has a verdict.
 
 mod artifacts;
+mod claim;
 mod documents;
 mod gates;
 mod notes;
 mod problems;
 mod projections;
 mod protocol;
+mod reservations;
 mod samples;
 mod seal;
 mod series;
+mod shards;
 mod signers;
 mod summary;
 mod verdict;
@@ -35,6 +39,7 @@ use crate::problems::Problems;
 use crate::protocol::{Replay, Runs};
 use crate::seal::Sealed;
 pub use crate::series::{CellRuns, Failure, Series};
+pub use crate::shards::{Reconciled, reconcile};
 pub use crate::signers::{AllowedSigners, SignersError};
 pub use crate::verdict::{Terms, rejection};
 

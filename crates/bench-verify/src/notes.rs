@@ -7,6 +7,7 @@ use bench_format::digest::Digest;
 use bench_format::placeholder::WORK;
 use bench_format::plan::Operation;
 use bench_format::spec::Command;
+use bench_format::text::counted;
 
 use crate::Admitted;
 
@@ -77,6 +78,22 @@ pub(crate) fn of(evidence: &Admitted) -> Vec<String> {
     notes.extend(run.servers.iter().map(|subject| {
         format!("`{subject}` has a server: its CPU time, memory and bytes read are the client's alone, and leave out the server's")
     }));
+    let unfound = run.probes.iter().filter(|probe| probe.real_files == 0);
+    notes.extend(unfound.map(|probe| {
+        format!(
+            "`{}` was not found on the host, so a launch of it by its path would not have been seen",
+            probe.program
+        )
+    }));
+    if let Some(work) = run.shared_work.as_ref().filter(|work| work.entries_after_setup > 0) {
+        let entries = counted(work.entries_after_setup, "item");
+        notes.push(format!("{{work}} was not empty when the first phase began: set-up left {entries} in it"));
+    }
+    if run.shard.is_some() && run.checkout.as_ref().is_none_or(|checkout| checkout.dirty) {
+        notes.push(
+            "the shards ran without a clean checkout, so nothing shows that they had the same sources".into(),
+        );
+    }
     if run.derived_from.is_some() {
         notes.push(
             "the spec was derived with --corpus, so this is not the data that its author pinned".into(),

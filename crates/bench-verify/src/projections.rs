@@ -8,15 +8,13 @@ use crate::Admitted;
 
 const HOUR_NS: u64 = 3_600_000_000_000;
 
-pub(crate) fn of(evidence: &Admitted) -> Vec<Projected> {
-    let (plan, mut all) = (&evidence.plan, Vec::new());
-    for (projection, cell) in plan
-        .spec
-        .projections
-        .iter()
-        .flat_map(|projection| plan.cells_run().map(move |cell| (projection, cell)))
+pub(crate) fn of(parts: &[Admitted]) -> Vec<Projected> {
+    let cells = || parts.iter().flat_map(|part| part.plan.cells_run().map(move |cell| (part, cell)));
+    let (projections, mut all) = (parts[0].plan.spec.projections.iter(), Vec::new());
+    for (projection, (evidence, cell)) in
+        projections.flat_map(|projection| cells().map(move |cell| (projection, cell)))
     {
-        let key = &plan.cells[cell].key;
+        let key = &evidence.plan.label(cell);
         let Some(keys) = projection.law_of(key) else { continue };
         let wall = evidence.cells()[cell].series(&Metric::Wall).filter(|_| evidence.is_sound(cell));
         let measured = wall.and_then(|wall| wall.statistic(Statistic::Median));

@@ -42,6 +42,17 @@ impl Sealed {
         })
     }
 
+    /// A file that the other documents call for.
+    pub fn read_artifact(&self, name: &str, most_bytes: u64, problems: &mut Problems) -> Option<Vec<u8>> {
+        let file = self.files.get(name);
+        let is_there = problems
+            .require(file.is_some(), Code::ArtifactMissing, || format!("{name} is missing"))
+            && problems.require(file?.bytes <= most_bytes, Code::OverLimit, || {
+                format!("{name} has over {most_bytes} bytes")
+            });
+        is_there.then(|| self.read(name, problems)).flatten()
+    }
+
     /// The files under `folder`, with their names from there.
     pub fn listing_of(&self, folder: &str) -> Vec<ListedFile> {
         let prefix = format!("{folder}/");

@@ -1,21 +1,28 @@
 //! What a verdict says of the run itself: host, corpora, and each cell's statistics.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
+use bench_format::cases::CaseResult;
 use bench_format::cell::CORPUS;
-use bench_format::digest::total_bytes;
+use bench_format::digest::{ListedFile, listing_digest, total_bytes};
 use bench_format::number::{Exact, Rounding, with_unit};
+use bench_format::run::Host;
 use bench_format::spec::{Metric, Statistic};
-use bench_format::verdict::{CellSummary, CorpusSummary, Evidence, Figure, Statistics, Status};
+use bench_format::verdict::{
+    CellSummary, CorpusSummary, Evidence, Figure, ShardSummary, Statistics, Status, SuiteSummary,
+};
 use rayon::prelude::*;
 
-use crate::Admitted;
-use crate::series::{Series, whole};
+use crate::series::{self, Series};
+use crate::{Admitted, Reconciled};
 
-pub(crate) fn of(evidence: &Admitted) -> Evidence {
-    let (plan, run) = (&evidence.plan, &evidence.run);
-    let logs: BTreeMap<_, _> =
-        run.stores.iter().filter_map(|store| Some((store.cell.get(CORPUS)?, store.log.as_ref()?))).collect();
+pub(crate) fn of(whole: &Reconciled) -> Evidence {
+    let (parts, first) = (whole.parts(), &whole.parts()[0]);
+    let (plan, run, runs) = (&first.plan, &first.run, || parts.iter().map(|part| &part.run));
+    let logs: BTreeMap<_, _> = runs()
+        .flat_map(|run| &run.stores)
+        .filter_map(|store| Some((store.cell.get(CORPUS)?, store.log.as_ref()?)))
+        .collect();
     let corpora = plan.spec.corpus.keys().map(|name| {
         let (record, log) = (&run.corpora[name], logs.get(name.as_str()));
         let formats = log.into_iter().flat_map(|log| [("text", &log.text), ("otlp", &log.otlp)]);
@@ -30,27 +37,100 @@ pub(crate) fn of(evidence: &Admitted) -> Evidence {
                 .collect(),
         }
     });
+    let mut cells: Vec<_> =
+        parts.iter().flat_map(|part| part.plan.cells_run().map(move |cell| (part, cell))).collect();
+    cells.sort_by_key(|(_, cell)| *cell);
+    let seal = |part: &Admitted| ListedFile {
+        name: format!("{}/{}", part.run.id, bench_format::layout::SEAL),
+        bytes: 0,
+        sha256: part.sealed.digest,
+    };
+    let is_single = parts.len() == 1;
+    let mut seen = HashSet::new();
+    let key = |part: &Admitted| part.sealed.signer.as_ref().map(|signer| signer.key.clone());
     Evidence {
-        seal_sha256: evidence.sealed.digest,
+        seal_sha256: if is_single {
+            first.sealed.digest
+        } else {
+            listing_digest(&parts.iter().map(seal).collect::<Vec<_>>())
+        },
         spec_name: plan.spec.name.clone(),
-        spec_sha256: evidence.spec_sha256,
-        started: run.started.clone(),
-        host: run.host.clone(),
+        spec_sha256: first.spec_sha256,
+        started: runs().map(|run| &run.started).min().cloned().unwrap_or_default(),
+        host: runs().map(|run| &run.host).fold(run.host.clone(), in_common),
         checkout: run.checkout.clone(),
-        signer: evidence.sealed.signer.clone(),
+        signer: first.sealed.signer.clone().filter(|_| parts.iter().all(|part| key(part) == key(first))),
         params: run.params.clone(),
-        versions: run.versions.clone(),
-        footprints: run.footprints.clone(),
-        records: run.records.clone(),
-        corpora: corpora.collect(),
-        cells: plan
-            .cells_run()
-            .collect::<Vec<_>>()
-            .into_par_iter()
-            .with_min_len(256)
-            .map(|cell| summarise(evidence, cell))
+        versions: runs()
+            .flat_map(|run| &run.versions)
+            .filter(|version| seen.insert((&version.subject, &version.output)))
+            .cloned()
             .collect(),
+        footprints: runs().flat_map(|run| run.footprints.clone()).collect(),
+        records: runs().flat_map(|run| run.records.clone()).collect(),
+        corpora: corpora.collect(),
+        cells: cells.into_par_iter().with_min_len(256).map(|(part, cell)| summarise(part, cell)).collect(),
+        identity: if runs().all(|other| other.identity == run.identity) {
+            run.identity.clone()
+        } else {
+            Default::default()
+        },
+        suites: suites(whole),
+        shards: parts.iter().filter_map(shard).collect(),
+        phases: if is_single { run.phases.clone() } else { Vec::new() },
     }
+}
+
+fn in_common(host: Host, other: &Host) -> Host {
+    fn same<T: PartialEq>(ours: Option<T>, theirs: &Option<T>) -> Option<T> {
+        ours.filter(|ours| Some(ours) == theirs.as_ref())
+    }
+    let named = |ours: String, theirs: &str| if ours == theirs { ours } else { "mixed".into() };
+    Host {
+        hardware_kind: named(host.hardware_kind, &other.hardware_kind),
+        architecture: named(host.architecture, &other.architecture),
+        cpu_model: same(host.cpu_model, &other.cpu_model),
+        cpus: same(host.cpus, &other.cpus),
+        usable_cpus: same(host.usable_cpus, &other.usable_cpus),
+        memory_bytes: same(host.memory_bytes, &other.memory_bytes),
+        usable_memory_bytes: same(host.usable_memory_bytes, &other.usable_memory_bytes),
+        kernel: same(host.kernel, &other.kernel),
+        os: same(host.os, &other.os),
+        virtualisation: same(host.virtualisation, &other.virtualisation),
+        governor: same(host.governor, &other.governor),
+        file_system: same(host.file_system, &other.file_system),
+        disk: same(host.disk, &other.disk),
+        load_before: same(host.load_before, &other.load_before),
+        load_after: same(host.load_after, &other.load_after),
+        pinned_cpus: host.pinned_cpus,
+    }
+}
+
+fn shard(part: &Admitted) -> Option<ShardSummary> {
+    Some(ShardSummary {
+        shard: part.run.shard?,
+        bundle: part.run.id.clone(),
+        seal_sha256: part.sealed.digest,
+        host: part.run.host.clone(),
+        signer: part.sealed.signer.clone(),
+        weights_sha256: part.run.weights.as_ref().map(|weights| weights.verdict_sha256),
+    })
+}
+
+fn suites(whole: &Reconciled) -> Vec<SuiteSummary> {
+    let summaries = whole.suites().into_values().map(|slices| {
+        let (inventory, total) =
+            (&slices[0].1.inventory, |result| slices.iter().map(|(_, suite)| suite.count(result)).sum());
+        SuiteSummary {
+            cell: inventory.cell.clone(),
+            listed: inventory.listed,
+            chosen: inventory.chosen,
+            passed: total(CaseResult::Passed),
+            failed: total(CaseResult::Failed),
+            ignored: total(CaseResult::Ignored),
+        }
+    });
+    summaries.collect()
 }
 
 fn summarise(evidence: &Admitted, cell: usize) -> CellSummary {
@@ -62,7 +142,8 @@ fn summarise(evidence: &Admitted, cell: usize) -> CellSummary {
         .filter_map(|(metric, series)| Some((metric.to_string(), statistics(metric, series)?)));
     let (status, reason) = evidence.status(cell);
     CellSummary {
-        cell: evidence.plan.cells[cell].key.clone(),
+        cell: evidence.plan.label(cell),
+        shard: evidence.run.shard,
         status,
         reason: reason.cloned(),
         few_samples: sound && (1..3).contains(&runs.samples),
@@ -78,8 +159,24 @@ impl Admitted {
         self.plan.with_partner(cell).all(|cell| self.status(cell).1.is_none())
     }
 
+    /// How the cell's last run failed, or what is wrong with its output.
+    pub fn describe_failure(&self, cell: usize) -> Option<String> {
+        let Some(failure) = &self.cells()[cell].failure else {
+            return self
+                .recounts
+                .doubts
+                .get(&cell)
+                .map(|(status, cause)| format!("{} is `{status}`: {cause}", self.plan.cells[cell].key));
+        };
+        let run = if failure.warmup { "warm-up" } else { "round" };
+        Some(format!(
+            "{}, {run} {}, is `{}`: {}",
+            self.plan.cells[cell].key, failure.round, failure.outcome, failure.cause
+        ))
+    }
+
     /// With the cause, if something is wrong.
-    pub(crate) fn status(&self, cell: usize) -> (Status, Option<&String>) {
+    pub fn status(&self, cell: usize) -> (Status, Option<&String>) {
         let runs = &self.cells()[cell];
         match (&runs.failure, self.recounts.doubts.get(&cell)) {
             (Some(failure), _) => (failure.outcome.into(), Some(&failure.cause)),
@@ -109,6 +206,6 @@ fn statistics(metric: &Metric, series: &Series) -> Option<Statistics> {
         max: figure(Statistic::Max)?,
         p95: figure(Statistic::P95)?,
         first: figure(Statistic::First),
-        last: shown(whole(*series.values.last()?)),
+        last: shown(series::whole(*series.values.last()?)),
     })
 }

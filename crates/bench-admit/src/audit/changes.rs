@@ -19,10 +19,10 @@ pub(super) fn since_recorded(bundle: &Path, judged: &Judged) -> (Option<Verdict>
     // A verdict on some of the gates is compared with one on the same gates.
     let terms = Terms { gates: recorded.scope.as_deref(), require_recomputed: recorded.require_recomputed };
     let narrowed = judged
-        .admitted
+        .whole
         .as_ref()
         .filter(|_| terms.gates.is_some() || terms.require_recomputed)
-        .map(|admitted| admitted.verdict(terms));
+        .map(|whole| whole.verdict(terms));
     let changes = differences(&recorded, narrowed.as_ref().unwrap_or(&judged.verdict));
     (Some(recorded), changes)
 }

@@ -45,7 +45,7 @@ pub(super) fn terms(gate: &Gate) -> String {
             (keys.reference == Reference::Joined).then(|| "joined".into()),
         ],
         GateKind::Convergence(keys) => [Some(format!("by record {}", keys.by_line)), None],
-        GateKind::Succeeds(_) | GateKind::Reconstruction(_) => [None, None],
+        GateKind::Succeeds(_) | GateKind::Reconstruction(_) | GateKind::Coverage(_) => [None, None],
     };
     let shared = [
         Some(kind.threshold().map_or(kind.name().into(), |threshold| threshold.to_string())),

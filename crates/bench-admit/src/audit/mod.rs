@@ -11,12 +11,11 @@ use bench_format::layout;
 use bench_format::text::counted;
 use bench_format::verdict::{Basis, Conclusion, Problem, ProblemCode};
 use clap::Args;
-use rayon::prelude::*;
 use serde::Serialize;
 use walkdir::WalkDir;
 
 use self::history::{Attempts, ThresholdChange};
-use crate::admission::{Conditions, Judge, Judged, RECORD_SUFFIX};
+use crate::admission::{Conditions, Judged, RECORD_SUFFIX};
 use crate::error::Error;
 use crate::formats::{TextOrJson, words};
 use crate::output::{self, Table};
@@ -52,8 +51,10 @@ pub struct Audit {
 
 #[derive(Serialize)]
 struct Entry {
-    /// From the audited folder.
+    /// From the audited folder. Of shards, the first.
     path: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    other_shards: Vec<String>,
     verdict: Conclusion,
     basis: Option<Basis>,
     problems: Vec<Problem>,
@@ -92,8 +93,18 @@ impl Audit {
     pub fn run(self) -> Result<u8, Error> {
         let judge =
             Conditions { allowed_signers: self.allowed_signers.clone(), ..Conditions::default() }.load()?;
-        let entries = find_bundles(&self.folder)?.into_par_iter().map(|bundle| self.entry(&judge, &bundle));
-        let mut bundles: Vec<_> = entries.collect::<Result<_, _>>()?;
+        let (present, gone): (Vec<_>, Vec<_>) =
+            find_bundles(&self.folder)?.into_iter().partition(|path| path.is_dir());
+        let mut bundles = judge.judge_runs(&present, |judged| self.entry(judged))?;
+        bundles.extend(gone.into_iter().map(|path| {
+            let message = "a verdict is recorded for this bundle, and the bundle is gone".into();
+            self.entry(Judged::rejected(
+                vec![path],
+                vec![Problem { code: ProblemCode::FileMissing, message }],
+                judge.terms(),
+            ))
+        }));
+        bundles.sort_by(|a, b| Path::new(&a.path).cmp(b.path.as_ref()));
         bundles.retain(|entry| entry.run.as_ref().is_none_or(|run| self.lets_through(run)));
         if bundles.is_empty() {
             return Err(Error::NoBundles(self.folder));
@@ -113,16 +124,10 @@ impl Audit {
         Ok(findings.bundles.iter().map(code).max().unwrap_or(0))
     }
 
-    fn entry(&self, judge: &Judge, bundle: &Path) -> Result<Entry, Error> {
-        let judged = if bundle.is_dir() {
-            judge.judge(bundle)?
-        } else {
-            let message = "a verdict is recorded for this bundle, and the bundle is gone".into();
-            Judged::rejected(bundle, vec![Problem { code: ProblemCode::FileMissing, message }], judge.terms())
-        };
-        let (recorded, changes) = changes::since_recorded(bundle, &judged);
+    fn entry(&self, judged: Judged) -> Entry {
+        let (recorded, changes) = changes::since_recorded(&judged.paths[0], &judged);
         let verdict = judged.verdict;
-        let run = verdict.evidence.zip(judged.admitted).map(|(evidence, admitted)| RunFacts {
+        let run = verdict.evidence.zip(judged.whole).map(|(evidence, whole)| RunFacts {
             spec: evidence.spec_name,
             spec_sha256: evidence.spec_sha256,
             seal_sha256: evidence.seal_sha256,
@@ -131,7 +136,7 @@ impl Audit {
             hardware_kind: evidence.host.hardware_kind,
             started: evidence.started,
             params: evidence.params,
-            thresholds: admitted
+            thresholds: whole.parts()[0]
                 .plan()
                 .spec
                 .gates
@@ -139,10 +144,13 @@ impl Audit {
                 .map(|gate| (gate.id.clone(), history::terms(gate)))
                 .collect(),
         });
-        let path =
-            bundle.strip_prefix(&self.folder).ok().filter(|path| path != &Path::new("")).unwrap_or(bundle);
-        Ok(Entry {
-            path: path.to_string_lossy().into(),
+        let shown = |bundle: &PathBuf| {
+            let inside = bundle.strip_prefix(&self.folder).ok().filter(|path| path != &Path::new(""));
+            inside.unwrap_or(bundle).to_string_lossy().into_owned()
+        };
+        Entry {
+            path: shown(&judged.paths[0]),
+            other_shards: judged.paths[1..].iter().map(shown).collect(),
             verdict: verdict.verdict,
             basis: verdict.basis,
             problems: verdict.problems,
@@ -150,7 +158,7 @@ impl Audit {
             recorded_scope: recorded.and_then(|recorded| recorded.scope),
             changes,
             run,
-        })
+        }
     }
 
     /// A rejected bundle is never filtered out, since what it says of itself is not believed.
@@ -216,6 +224,9 @@ impl Findings {
                 Some(entry.verdict),
                 [entry.path.as_str()].into_iter().chain(run).chain([recorded.as_str()]),
             );
+            if !entry.other_shards.is_empty() {
+                table.under(&format!("with {}", counted(entry.other_shards.len() as u64, "more shard")));
+            }
             entry
                 .problems
                 .iter()

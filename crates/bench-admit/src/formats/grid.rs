@@ -1,8 +1,8 @@
 //! A matrix as a grid: a column for each subject, and a row for each point on the other axes.
 
 use bench_format::IndexMap;
-use bench_format::cell::{CORPUS, Cell, OPERATION, SUBJECT};
-use bench_format::verdict::{CellSummary, Evidence, Figure, Projected, Status};
+use bench_format::cell::{CORPUS, Cell, OPERATION, SHARD, SUBJECT};
+use bench_format::verdict::{CellSummary, Evidence, Figure, Outlook, Projected, Status};
 use clap::ValueEnum;
 
 /// The foot of a grid in which some entry has a star.
@@ -34,7 +34,10 @@ impl<'v> Grid<'v> {
         let mut subjects: Vec<_> = evidence.cells.iter().filter_map(|cell| cell.cell.get(SUBJECT)).collect();
         subjects.dedup();
         let is_crossed = |cell: &CellSummary| {
-            cell.cell.0.keys().any(|axis| ![SUBJECT, CORPUS, OPERATION].contains(&axis.as_str()))
+            cell.cell.0.keys().any(|axis| {
+                ![SUBJECT, CORPUS, OPERATION].contains(&axis.as_str())
+                    && (axis != SHARD || cell.shard.is_none())
+            })
         };
         if subjects.len() > Self::MOST_SUBJECTS || !evidence.cells.iter().any(is_crossed) {
             return None;
@@ -94,9 +97,10 @@ pub fn projection_tables(all: &[Projected]) -> Vec<(Vec<String>, Vec<Vec<String>
         let cells = || projected.chunk_by(|a, b| a.cell == b.cell);
         let sizes = cells().take(1).flatten().map(|point| format!("at {}", point.size));
         let row = |points: &[Projected]| {
-            let times = points
-                .iter()
-                .map(|point| format!("{} ({})", point.display, point.outlook).replace(" (practical)", ""));
+            let times = points.iter().map(|point| match point.outlook {
+                Outlook::Practical => point.display.clone(),
+                outlook => format!("{} ({outlook})", point.display),
+            });
             [points[0].cell.to_string(), points[0].law.to_string()].into_iter().chain(times).collect()
         };
         (

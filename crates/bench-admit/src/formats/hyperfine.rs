@@ -3,8 +3,10 @@
 
 use std::collections::BTreeMap;
 
-use bench_format::cell::SUBJECT;
+use bench_format::cell::{Cell, SUBJECT};
 use bench_format::text::printable;
+use bench_format::verdict::CellSummary;
+use bench_verify::Admitted;
 use serde::Serialize;
 
 use super::Sound;
@@ -33,7 +35,16 @@ struct Benchmark {
     parameters: BTreeMap<String, String>,
 }
 
-pub fn render(Sound { evidence, admitted, .. }: Sound) -> Result<Export, Error> {
+pub fn render(Sound { evidence, whole, .. }: Sound) -> Result<Export, Error> {
+    let summaries = evidence.cells.iter().map(|summary| (&summary.cell, summary)).collect();
+    let parts = whole.parts().iter().map(|part| benchmarks(part, &summaries));
+    Ok(Export { results: parts.collect::<Result<Vec<_>, _>>()?.concat() })
+}
+
+fn benchmarks(
+    admitted: &Admitted,
+    summaries: &BTreeMap<&Cell, &CellSummary>,
+) -> Result<Vec<Benchmark>, Error> {
     // NaN is written as `null`.
     let seconds =
         |nanoseconds: Option<u64>| nanoseconds.map_or(f64::NAN, |nanoseconds| nanoseconds as f64 / 1e9);
@@ -50,7 +61,8 @@ pub fn render(Sound { evidence, admitted, .. }: Sound) -> Result<Export, Error> 
     });
     read.map_err(|_| Error::Changed)?;
 
-    let results = admitted.plan().cells_run().zip(&evidence.cells).filter_map(|(cell, summary)| {
+    let results = admitted.plan().cells_run().filter_map(|cell| {
+        let summary = summaries[&admitted.plan().label(cell)];
         let Some(wall) = summary.metrics.get("wall") else {
             output::say(&printable(&format!("{} has no figures, and is left out", summary.cell)));
             return None;
@@ -73,5 +85,5 @@ pub fn render(Sound { evidence, admitted, .. }: Sound) -> Result<Export, Error> 
             ..runs
         })
     });
-    Ok(Export { results: results.collect() })
+    Ok(results.collect())
 }

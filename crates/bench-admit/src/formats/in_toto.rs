@@ -11,9 +11,15 @@ pub fn render(Sound { verdict, evidence, .. }: Sound) -> Value {
         verdict.findings.iter().filter(move |finding| keep(finding)).map(words::name)
     };
     let reservations = verdict.reservations.iter().map(|held| held.reason.clone());
+    let seal =
+        |bundle: &str, digest| json!({ "name": format!("{bundle}/{SEAL}"), "digest": { "sha256": digest } });
+    let seals = match &evidence.shards[..] {
+        [] => vec![seal(&verdict.bundle, evidence.seal_sha256)],
+        shards => shards.iter().map(|shard| seal(&shard.bundle, shard.seal_sha256)).collect(),
+    };
     json!({
         "_type": "https://in-toto.io/Statement/v1",
-        "subject": [{ "name": format!("{}/{SEAL}", verdict.bundle), "digest": { "sha256": evidence.seal_sha256 } }],
+        "subject": seals,
         "predicateType": "https://in-toto.io/attestation/test-result/v0.1",
         "predicate": {
             // Policies read WARNED as passed, so an abstention is FAILED.

@@ -15,7 +15,7 @@ pub mod words;
 
 use bench_format::text::printable;
 use bench_format::verdict::{Evidence, Verdict};
-use bench_verify::Admitted;
+use bench_verify::Reconciled;
 use clap::ValueEnum;
 
 use self::grid::Shown;
@@ -52,7 +52,7 @@ pub enum TextOrJson {
 pub struct Sound<'a> {
     pub verdict: &'a Verdict,
     pub evidence: &'a Evidence,
-    pub admitted: &'a Admitted,
+    pub whole: &'a Reconciled,
 }
 
 impl Judged {
@@ -60,7 +60,7 @@ impl Judged {
         Some(Sound {
             verdict: &self.verdict,
             evidence: self.verdict.evidence.as_ref()?,
-            admitted: self.admitted.as_ref()?,
+            whole: self.whole.as_ref()?,
         })
     }
 

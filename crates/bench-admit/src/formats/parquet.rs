@@ -29,7 +29,7 @@ const TEXTS: [Field<String>; 6] = [
         (!sample.reported.is_empty()).then(|| serde_json::json!(sample.reported).to_string())
     }),
 ];
-const COUNTS: [Field<u64>; 13] = [
+const COUNTS: [Field<u64>; 15] = [
     ("seq", |sample| Some(sample.seq)),
     ("round", |sample| Some(sample.round.into())),
     ("start_ns", |sample| Some(sample.start_ns)),
@@ -43,6 +43,8 @@ const COUNTS: [Field<u64>; 13] = [
     ("stdout_bytes", |sample| sample.stdout_bytes),
     ("stderr_bytes", |sample| sample.stderr_bytes),
     ("stored_bytes", |sample| sample.stored_bytes),
+    ("physical_bytes", |sample| sample.physical_bytes),
+    ("file_count", |sample| sample.file_count),
 ];
 const FLAGS: [Field<bool>; 2] =
     [("warmup", |sample| Some(sample.warmup)), ("stdin_consumed", |sample| sample.stdin_consumed)];
@@ -61,36 +63,42 @@ struct Group {
     flags: [Vec<Option<bool>>; FLAGS.len()],
 }
 
-pub fn render(Sound { evidence, admitted, .. }: Sound) -> Result<Vec<u8>, Error> {
+pub fn render(Sound { whole, .. }: Sound) -> Result<Vec<u8>, Error> {
     if io::stdout().is_terminal() {
         return Err(Error::format("parquet")("this is binary; redirect it to a file"));
     }
-    let plan = admitted.plan();
-    let mut names = vec![<[ByteArray; 3]>::default(); plan.cells.len()];
-    for (cell, summary) in plan.cells_run().zip(&evidence.cells) {
-        names[cell] =
-            [plan.subject_name(cell), &summary.cell.json(), &summary.status.to_string()].map(ByteArray::from);
-    }
     let mut writer = open().map_err(Error::format("parquet"))?;
     let (mut group, mut written) = (Group::default(), Ok(()));
-    let read = admitted.each_sample(|cell, sample| {
-        group.names.iter_mut().zip(&names[cell]).for_each(|(column, name)| column.push(Some(name.clone())));
-        group
-            .texts
-            .iter_mut()
-            .zip(TEXTS)
-            .for_each(|(column, (_, get))| column.push(get(sample).map(|text| text.into_bytes().into())));
-        group
-            .counts
-            .iter_mut()
-            .zip(COUNTS)
-            .for_each(|(column, (_, get))| column.push(get(sample).map(|count| count as i64)));
-        group.flags.iter_mut().zip(FLAGS).for_each(|(column, (_, get))| column.push(get(sample)));
-        if group.names[0].len() == GROUP_ROWS && written.is_ok() {
-            written = std::mem::take(&mut group).write(&mut writer);
+    for admitted in whole.parts() {
+        let plan = admitted.plan();
+        let mut names = vec![<[ByteArray; 3]>::default(); plan.cells.len()];
+        for cell in plan.cells_run() {
+            names[cell] =
+                [plan.subject_name(cell), &plan.label(cell).json(), &admitted.status(cell).0.to_string()]
+                    .map(ByteArray::from);
         }
-    });
-    read.map_err(|_| Error::Changed)?;
+        let read =
+            admitted.each_sample(|cell, sample| {
+                group
+                    .names
+                    .iter_mut()
+                    .zip(&names[cell])
+                    .for_each(|(column, name)| column.push(Some(name.clone())));
+                group.texts.iter_mut().zip(TEXTS).for_each(|(column, (_, get))| {
+                    column.push(get(sample).map(|text| text.into_bytes().into()))
+                });
+                group
+                    .counts
+                    .iter_mut()
+                    .zip(COUNTS)
+                    .for_each(|(column, (_, get))| column.push(get(sample).map(|count| count as i64)));
+                group.flags.iter_mut().zip(FLAGS).for_each(|(column, (_, get))| column.push(get(sample)));
+                if group.names[0].len() == GROUP_ROWS && written.is_ok() {
+                    written = std::mem::take(&mut group).write(&mut writer);
+                }
+            });
+        read.map_err(|_| Error::Changed)?;
+    }
     written
         .and_then(|()| group.write(&mut writer))
         .and_then(|()| writer.into_inner())

@@ -14,7 +14,10 @@ use crate::error::Error;
 /// What that format calls audit bytes.
 const TEMPLATE_HISTORY: &str = "templates.parquet";
 
-pub fn render(Sound { verdict, evidence, admitted }: Sound) -> Result<Value, Error> {
+pub fn render(Sound { verdict, evidence, whole }: Sound) -> Result<Value, Error> {
+    let [admitted] = whole.parts() else {
+        return Err(Error::format("results-v1")("it describes one bundle, not shards"));
+    };
     let plan = admitted.plan();
     let is_judged = |id: &String| verdict.scope.as_ref().is_none_or(|scope| scope.contains(id));
     let checks = plan
@@ -38,7 +41,7 @@ pub fn render(Sound { verdict, evidence, admitted }: Sound) -> Result<Value, Err
     let figure = |finding: &Finding| finding.value.as_ref().map(Figure::approximately);
     let share = |part: Option<u64>, whole: Option<u64>| Some(part? as f64 / whole? as f64);
     // A gate that passed in a run that cannot is no pass.
-    let passed = |finding: &Finding| finding.result == Judgement::Pass && !admitted.is_only_an_observation();
+    let passed = |finding: &Finding| finding.result == Judgement::Pass && !whole.is_only_an_observation();
 
     let files = &admitted.run().corpora[name].files;
     let store = admitted.store(cell).filter(|_| admitted.is_sound(cell));

@@ -16,7 +16,8 @@ pub fn render(verdict: &Verdict, shown: Shown) -> String {
         None => facts.row(None, ["bundle", &verdict.bundle]),
     }
 
-    let is_many = verdict.findings.len() > 12 && verdict.evidence.as_ref().and_then(Grid::of).is_some();
+    let grid = verdict.evidence.as_ref().and_then(Grid::of);
+    let is_many = verdict.findings.len() > 12 && grid.is_some();
     let mut findings = Table::default();
     for problem in &verdict.problems {
         findings.row(None, [&problem.code.to_string(), &problem.message]);
@@ -48,7 +49,7 @@ pub fn render(verdict: &Verdict, shown: Shown) -> String {
 
     let conclusion =
         format!("verdict: {}{}\n", coloured(verdict.verdict), printable(&words::qualifier(verdict)));
-    let matrix = verdict.evidence.as_ref().and_then(Grid::of).map(|grid| matrix(&grid, shown));
+    let matrix = grid.map(|grid| matrix(&grid, shown));
     let projections = projection_tables(&verdict.projections).into_iter().map(|(headings, rows)| {
         let mut table = Table::default();
         [headings].into_iter().chain(rows).for_each(|row| table.row(None, row));

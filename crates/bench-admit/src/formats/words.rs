@@ -1,5 +1,6 @@
 //! Phrases that the formats for people share. They are plain text: each format escapes them.
 
+use bench_format::cell::{Cell, SHARD};
 use bench_format::number::{Rounding, Unit, exact, with_unit};
 use bench_format::run::{Checkout, Host};
 use bench_format::text::{counted, grouped};
@@ -7,10 +8,25 @@ use bench_format::verdict::{CellSummary, Evidence, Finding, Verdict};
 
 /// The cell, and for a ratio its baseline.
 pub fn cells(finding: &Finding) -> String {
-    match &finding.baseline {
-        Some(baseline) => format!("{} / {baseline}", finding.cell),
-        None => finding.cell.to_string(),
-    }
+    let baseline = finding.baseline.as_ref().map_or(String::new(), |baseline| format!(" / {baseline}"));
+    let Some(place) = &finding.measured_on else { return format!("{}{baseline}", finding.cell) };
+    let shard = place.shard.to_string();
+    let cell =
+        if finding.cell.get(SHARD) == Some(&shard) { &finding.cell.without(SHARD) } else { &finding.cell };
+    format!("{cell}{baseline} (shard {shard} on {})", place.hardware_kind)
+}
+
+/// Says so if the run, or that one cell of it, left some of the listed cases out.
+pub fn selection(evidence: &Evidence, cell: Option<&Cell>) -> Option<String> {
+    let suites = || {
+        evidence
+            .suites
+            .iter()
+            .filter(|suite| cell.is_none_or(|cell| suite.cell == *cell || suite.cell == cell.without(SHARD)))
+    };
+    let [chosen, listed] =
+        [suites().map(|suite| suite.chosen).sum::<u64>(), suites().map(|suite| suite.listed).sum()];
+    (chosen < listed).then(|| format!("a selection of {} of {}", grouped(chosen), counted(listed, "case")))
 }
 
 /// Tells the findings of a verdict apart.
@@ -70,10 +86,39 @@ pub fn host(host: &Host) -> String {
 pub fn facts(bundle: &str, evidence: &Evidence) -> Vec<(&'static str, String)> {
     let mut facts = vec![
         ("spec", format!("{} ({})", evidence.spec_name, evidence.spec_sha256.short())),
-        ("bundle", format!("{bundle} ({})", evidence.seal_sha256.short())),
         ("commit", commit(evidence.checkout.as_ref())),
-        ("host", host(&evidence.host)),
     ];
+    if evidence.shards.is_empty() {
+        facts.insert(1, ("bundle", format!("{bundle} ({})", evidence.seal_sha256.short())));
+        facts.push(("host", host(&evidence.host)));
+    }
+    facts.extend(evidence.shards.iter().map(|part| {
+        (
+            "shard",
+            format!(
+                "{}: {} ({}), on {}",
+                part.shard,
+                part.bundle,
+                part.seal_sha256.short(),
+                host(&part.host)
+            ),
+        )
+    }));
+    let weights = evidence.shards.first().and_then(|part| part.weights_sha256);
+    facts.extend(weights.map(|digest| ("weights", format!("from the verdict {}", digest.short()))));
+    facts.extend(evidence.identity.release_sha256.map(|digest| ("release", digest.to_string())));
+    facts.extend(
+        evidence
+            .identity
+            .toolchain
+            .iter()
+            .filter_map(|output| Some(("toolchain", output.lines().next()?.into()))),
+    );
+    facts.extend(evidence.suites.iter().map(|suite| {
+        let all = selection(evidence, Some(&suite.cell)).unwrap_or_else(|| counted(suite.listed, "case"));
+        let [passed, failed, ignored] = [suite.passed, suite.failed, suite.ignored].map(grouped);
+        ("cases", format!("{} ({all}): {passed} passed, {failed} failed, {ignored} ignored", suite.cell))
+    }));
     facts.extend(evidence.signer.iter().map(|signer| match &signer.principals[..] {
         [] => ("signer", format!("{} (not checked against --allowed-signers)", signer.key)),
         principals => ("signer", format!("{} ({})", principals.join(", "), signer.key)),
@@ -105,7 +150,9 @@ pub fn facts(bundle: &str, evidence: &Evidence) -> Vec<(&'static str, String)> {
 /// What follows the conclusion: its basis and its scope.
 pub fn qualifier(verdict: &Verdict) -> String {
     let scope = verdict.scope.as_ref().map(|gates| format!("only {}", gates.join(", ")));
-    let parts: Vec<_> = verdict.basis.map(|basis| basis.to_string()).into_iter().chain(scope).collect();
+    let selection = verdict.evidence.as_ref().and_then(|evidence| selection(evidence, None));
+    let parts: Vec<_> =
+        verdict.basis.map(|basis| basis.to_string()).into_iter().chain(scope).chain(selection).collect();
     if parts.is_empty() { String::new() } else { format!(" ({})", parts.join("; ")) }
 }
 

@@ -10,10 +10,9 @@ use std::path::{Path, PathBuf};
 use bench_format::text::printable;
 use bench_format::verdict::Conclusion;
 use clap::{ArgGroup, Args};
-use rayon::prelude::*;
 
 use self::sections::Document;
-use crate::admission::{Conditions, Judged, RECORD_SUFFIX};
+use crate::admission::{Conditions, Judged, only_bundles};
 use crate::error::Error;
 use crate::formats::Sound;
 use crate::output;
@@ -40,19 +39,8 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn run(mut self) -> Result<u8, Error> {
-        // So that `evidence/*` works as typed.
-        let beside_bundle = |path: &Path| {
-            [".logs", RECORD_SUFFIX]
-                .iter()
-                .any(|end| path.to_string_lossy().trim_end_matches('/').ends_with(end))
-        };
-        if !self.bundles.iter().all(|path| beside_bundle(path)) {
-            self.bundles.retain(|path| !beside_bundle(path));
-        }
-        let judge = self.conditions.load()?;
-        let mut all: Vec<Judged> =
-            self.bundles.par_iter().map(|bundle| judge.judge(bundle)).collect::<Result<_, _>>()?;
+    pub fn run(self) -> Result<u8, Error> {
+        let mut all = self.conditions.load()?.judge_runs(&only_bundles(self.bundles), |judged| judged)?;
         all.sort_by_cached_key(|judged| {
             (judged.sound().map(|sound| sound.evidence.started.clone()), judged.verdict.bundle.clone())
         });

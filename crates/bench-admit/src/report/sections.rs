@@ -27,10 +27,12 @@ pub(super) struct Section {
 pub(super) fn of(bundles: &[Sound]) -> Sections {
     let mut sections = Sections::new();
     for &sound in bundles {
-        let Sound { verdict, evidence, admitted } = sound;
+        let Sound { verdict, evidence, whole } = sound;
         // A run on other data must not overwrite the figures of the spec's own.
-        let derived =
-            admitted.run().derived_from.map(|_| format!(" on other data ({})", evidence.spec_sha256.short()));
+        let derived = whole.parts()[0]
+            .run()
+            .derived_from
+            .map(|_| format!(" on other data ({})", evidence.spec_sha256.short()));
         let spec = evidence.spec_name.clone() + &derived.unwrap_or_default();
         let (commit, kind) = (words::commit(evidence.checkout.as_ref()), &evidence.host.hardware_kind);
         let [spec_key, commit_key, kind_key] =
@@ -41,7 +43,7 @@ pub(super) fn of(bundles: &[Sound]) -> Sections {
                 title: format!("Spec {}.", markdown::escape(&format!("{spec}, at {commit}, on {kind}"))),
                 rows: IndexMap::new(),
             });
-        let can_pass = !admitted.is_only_an_observation();
+        let can_pass = !whole.is_only_an_observation();
         for findings in verdict.findings.chunk_by(|a, b| a.gate == b.gate) {
             section.rows.insert(
                 markdown::escape(&findings[0].gate),
@@ -60,7 +62,10 @@ fn row(Sound { verdict, evidence, .. }: Sound, finding: &Finding, can_pass: bool
     let params: String = evidence.params.iter().map(|(name, value)| format!(", {name}={value}")).collect();
     let cells = [
         finding.gate.clone(),
-        words::cells(finding) + &params,
+        words::cells(finding)
+            + &params
+            + &words::selection(evidence, Some(&finding.cell))
+                .map_or(String::new(), |selection| format!(", {selection}")),
         result + if finding.advisory { " (advisory)" } else { "" },
         words::figure(finding).into(),
         words::threshold(finding),

@@ -60,8 +60,9 @@ fn the_admitter_links_no_code_that_measures_mines_or_writes_a_store() {
 /// A change that cannot read these breaks a promise to everyone who has kept a bundle.
 #[test]
 fn each_archived_bundle_still_gets_its_recorded_verdict() {
-    let audit = admitter(&["audit", "evidence/archive", "--format", "json"]);
+    let audit = admitter(&["audit", "evidence/archive"]);
     assert!(audit.status.success(), "{}", String::from_utf8_lossy(&audit.stdout));
+    let audit = admitter(&["audit", "evidence/archive", "--format", "json"]);
     let audit: Value = serde_json::from_slice(&audit.stdout).unwrap();
     let mut seen = BTreeSet::new();
     for bundle in audit["bundles"].as_array().unwrap() {

@@ -10,6 +10,9 @@ use self::quotes::Quotes;
 pub const WORK: &str = "work";
 pub const INPUT: &str = "input";
 pub const OUTPUT: &str = "output";
+/// For a suite: the file of the cases to run, and where its JUnit XML goes.
+pub const CASES: &str = "cases";
+pub const JUNIT: &str = "junit";
 /// Followed by a corpus's name.
 pub const NAMED_CORPUS: &str = "corpus.";
 

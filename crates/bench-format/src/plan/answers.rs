@@ -1,16 +1,15 @@
 //! What each cell's output is held against.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use super::Plan;
 use super::spec_rules::{require, require_unit};
-use crate::cell::{CORPUS, SUBJECT};
+use crate::cell::CORPUS;
 use crate::digest::ListedFile;
 use crate::number::Unit;
 use crate::placeholder::{self, NAMED_CORPUS};
 use crate::run::CorpusRecord;
 use crate::spec::{Fault, Spec};
-use crate::text::suggestion;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
@@ -78,25 +77,12 @@ fn pinned(spec: &Spec, rows: &str) -> Result<Answer, String> {
 }
 
 fn same_as(plan: &Plan, subject: usize, other: &str) -> Result<Vec<Answer>, String> {
-    let subjects = &plan.spec.subject;
-    let theirs = subjects.get_index_of(other).map(|at| plan.subject_cells[at].clone());
-    let theirs = theirs.ok_or_else(|| {
-        format!("there is no subject `{other}`; {}", suggestion(other, subjects.keys().map(String::as_str)))
-    })?;
-    let model = &plan.cells[theirs.start];
+    let partners = plan.partners(subject, other)?;
+    let model = &plan.cells[partners[0]];
     if model.operation.is_some() || model.expect.same_as.as_ref().is_some_and(|further| further != other) {
         return Err(format!("`{other}` is a codec, or takes its own answer from another subject"));
     }
-    let by_key: HashMap<_, _> = theirs.map(|cell| (plan.cells[cell].key.without(SUBJECT), cell)).collect();
-    let partner = |cell: usize| {
-        let mut key = plan.cells[cell].key.without(SUBJECT);
-        key.0.retain(|axis, _| model.key.get(axis).is_some());
-        by_key
-            .get(&key)
-            .map(|&cell| Answer::SameAs(cell))
-            .ok_or_else(|| format!("`{}` meets no single cell of `{other}`", plan.cells[cell].key))
-    };
-    plan.subject_cells[subject].clone().map(partner).collect()
+    Ok(partners.into_iter().map(Answer::SameAs).collect())
 }
 
 impl Plan {

@@ -1,14 +1,14 @@
 //! Crosses each subject with the axes that it mentions.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::spec_rules::require;
-use super::{Operation, PlannedCell};
+use super::{Operation, Plan, PlannedCell};
 use crate::cell::{self, Cell};
 use crate::spec::{Cache, Expect, Fault, Spec, Subject};
-use crate::text::grouped;
+use crate::text::{grouped, suggestion};
 use crate::{limits, placeholder};
 
 /// The cells, and each subject's run of them.
@@ -62,6 +62,7 @@ pub(super) fn expand(spec: &Spec) -> Result<(Vec<PlannedCell>, Vec<Range<usize>>
                 key,
                 expect: Arc::clone(&expect),
                 answer: None,
+                same_input_as: None,
                 is_cold: subject.cache.or(spec.protocol.cache) == Some(Cache::Cold),
                 warmups: 0,
                 least_samples: 0,
@@ -105,4 +106,28 @@ fn axes_of<'s>(spec: &'s Spec, subject: &'s Subject) -> Vec<(&'s str, Vec<&'s st
         axes.push((cell::OPERATION, vec!["encode", "decode"]));
     }
     axes
+}
+
+impl Plan {
+    /// For each cell of `subject`, the one of the subject `other` that it meets on that one's axes.
+    pub(super) fn partners(&self, subject: usize, other: &str) -> Result<Vec<usize>, String> {
+        let subjects = &self.spec.subject;
+        let theirs =
+            subjects.get_index_of(other).map(|at| self.subject_cells[at].clone()).ok_or_else(|| {
+                format!(
+                    "there is no subject `{other}`; {}",
+                    suggestion(other, subjects.keys().map(String::as_str))
+                )
+            })?;
+        let model = &self.cells[theirs.start].key;
+        let by_key: HashMap<_, _> =
+            theirs.map(|cell| (self.cells[cell].key.without(cell::SUBJECT), cell)).collect();
+        let partner = |cell: usize| {
+            let mut key = self.cells[cell].key.without(cell::SUBJECT);
+            key.0.retain(|axis, _| model.get(axis).is_some());
+            let found = by_key.get(&key).copied();
+            found.ok_or_else(|| format!("`{}` meets no single cell of `{other}`", self.cells[cell].key))
+        };
+        self.subject_cells[subject].clone().map(partner).collect()
+    }
 }

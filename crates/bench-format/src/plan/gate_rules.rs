@@ -37,7 +37,7 @@ pub(super) fn check(spec: &Spec) -> Result<Vec<String>, Fault> {
                 rules.require(keys.at_least.value <= exact(1), "at_least", "this share is at most 1")?;
                 rules.require(keys.by_line > 0, "by_line", "it must be above zero")?;
             }
-            GateKind::Succeeds(_) | GateKind::Reconstruction(_) => {}
+            GateKind::Succeeds(_) | GateKind::Reconstruction(_) | GateKind::Coverage(_) => {}
         }
     }
     Ok(warnings)
@@ -77,11 +77,16 @@ impl Rules<'_> {
         let kind = &self.gate.kind;
         let has_size =
             subject.storage.is_some() || (subject.is_codec() && kind.metric() == Some(&Metric::StoredBytes));
-        let sized = has_size || !kind.metric().is_some_and(Metric::is_measured_once);
+        let sized = has_size || !kind.metric().is_some_and(|metric| Metric::OF_STORAGE.contains(metric));
         self.require(
             sized,
             key,
             format!("this metric needs a codec's store or a `storage`, and `{name}` has none"),
+        )?;
+        self.require(
+            !matches!(kind, GateKind::Coverage(_)) || subject.list.is_some(),
+            key,
+            format!("this gate needs to know the cases: give `{name}` a `list` command"),
         )?;
         self.require(
             !kind.judges_store() || subject.is_codec(),

@@ -4,8 +4,12 @@ mod answers;
 mod cells;
 mod checks;
 mod gate_rules;
+mod phase_rules;
 mod projection_rules;
+mod runs;
+mod shards;
 mod spec_rules;
+mod stores;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -14,12 +18,10 @@ use std::sync::Arc;
 pub use self::answers::Answer;
 use crate::cell::Cell;
 use crate::digest::Digest;
-use crate::spec::{
-    Command, Corpus, Expect, Fault, Gate, GateKind, Metric, Order, Reference, Samples, Spec, SpecError,
-    Statistic, Subject,
-};
-use crate::text::{grouped, suggestion};
-use crate::{limits, placeholder, sign_test};
+use crate::shard::Shard;
+use crate::spec::{Command, Corpus, Expect, Fault, Gate, Metric, Spec, SpecError, Subject};
+use crate::text::suggestion;
+use crate::{placeholder, sign_test};
 
 pub struct Plan {
     pub spec: Spec,
@@ -29,6 +31,8 @@ pub struct Plan {
     /// One for each finding, of the gates that are run.
     pub checks: Vec<Check>,
     pub warnings: Vec<String>,
+    /// The part that it has been narrowed to.
+    pub shard: Option<Shard>,
     pub timeout_ns: u64,
     pub max_time_ns: u64,
     /// By gate: the rounds that its confidence takes at the least, or 0.
@@ -44,6 +48,8 @@ pub struct PlannedCell {
     pub expect: Arc<Expect>,
     /// If it has one, the bundle keeps its output.
     pub answer: Option<Answer>,
+    /// The cell of an earlier phase whose `input` it must have.
+    pub same_input_as: Option<usize>,
     pub is_cold: bool,
     pub warmups: u32,
     /// The samples that it gets in any case.
@@ -88,6 +94,7 @@ impl Plan {
 
     fn new(spec: Spec, selection: Option<&[String]>) -> Result<Self, Fault> {
         spec_rules::check(&spec)?;
+        phase_rules::check(&spec)?;
         let mut warnings = gate_rules::check(&spec)?;
         let (cells, subject_cells) = cells::expand(&spec)?;
         let confidences = spec.gates.iter().map(|gate| gate.kind.confidence());
@@ -101,53 +108,39 @@ impl Plan {
             subject_cells,
             checks: Vec::new(),
             warnings: Vec::new(),
+            shard: None,
             timeout_ns,
             max_time_ns,
             fewest_rounds,
         };
         answers::bind(&mut plan)?;
         projection_rules::check(&plan)?;
+        phase_rules::bind_inputs(&mut plan)?;
         plan.checks = checks::bind(&plan)?;
+        phase_rules::require_lone_slices(&plan)?;
         if let Some(selection) = selection {
             plan.require_gates(selection).map_err(|message| Fault::at(&[], message))?;
             plan.checks.retain(|check| selection.contains(&plan.spec.gates[check.gate].id));
         }
-        for (index, check) in plan.checks.iter().enumerate() {
-            check.cells().for_each(|cell| plan.cells[cell].checks.push(index));
-        }
-        // A run that could pass as a whole must run every cell, since any of them could fail.
-        let is_partial = selection
-            .is_some_and(|ids| plan.spec.gates.iter().any(|gate| !gate.advisory && !ids.contains(&gate.id)));
-        let canonical =
-            plan.cells.iter().filter(|cell| !cell.checks.is_empty()).filter_map(|cell| match cell.answer {
-                Some(Answer::SameAs(canonical)) => Some(canonical),
-                _ => None,
-            });
-        let canonical: BTreeSet<_> = canonical.collect();
-        for cell in 0..plan.cells.len() {
-            plan.count_runs(cell, is_partial && !canonical.contains(&cell));
-        }
-        plan.require_decidable()?;
-        if plan.runs().end > limits::RUNS {
-            return Err(Fault::at(
-                &["protocol"],
-                format!("a spec may call for at most {} runs", grouped(limits::RUNS)),
-            ));
-        }
-        let readings = plan
-            .cells
-            .iter()
-            .map(|cell| (u64::from(cell.warmups) + u64::from(cell.most_samples)) * cell.checks.len() as u64);
-        if readings.sum::<u64>() > limits::READINGS {
-            return Err(Fault::at(
-                &["protocol"],
-                format!("the gates may read at most {} runs in all", grouped(limits::READINGS)),
-            ));
-        }
+        plan.index_checks();
+        plan.allot_runs(selection)?;
         if plan.spec.gates.iter().all(|gate| gate.advisory) {
             warnings.push("no gate counts towards the verdict, so it can never be a pass".into());
         }
         Ok(Self { warnings, ..plan })
+    }
+
+    fn index_checks(&mut self) {
+        self.cells.iter_mut().for_each(|cell| cell.checks.clear());
+        for (index, check) in self.checks.iter().enumerate() {
+            check.cells().for_each(|cell| self.cells[cell].checks.push(index));
+        }
+    }
+
+    /// The programs that the cell may not launch, each with its place in `forbid`.
+    pub fn forbidden(&self, cell: usize) -> impl Iterator<Item = (usize, &String)> {
+        let forbid = self.spec.guard.forbid.iter().enumerate();
+        forbid.filter(move |(_, program)| !self.subject_of(cell).allow.contains(program))
     }
 
     /// An error names the first of `ids` that is no gate of the spec.
@@ -159,77 +152,6 @@ impl Plan {
         }
     }
 
-    fn count_runs(&mut self, index: usize, only_gated: bool) {
-        let (protocol, subject, cell) = (&self.spec.protocol, self.subject_of(index), &self.cells[index]);
-        let sequential = protocol.order == Order::Sequential;
-        let gated = self.with_partner(index).any(|cell| !self.cells[cell].checks.is_empty());
-        // Under `sequential` a subject may prepare for a later one.
-        if only_gated && !gated && !sequential {
-            return;
-        }
-        let kinds = || cell.checks.iter().map(|&check| &self.gate_of(&self.checks[check]).kind);
-        let timed = kinds().any(|kind| kind.metric().is_some_and(|metric| !metric.is_measured_once()));
-        let samples = subject.samples.or(protocol.samples).unwrap_or(Samples::Auto);
-        let once = samples == Samples::Auto && (sequential || (cell.operation.is_some() && !timed));
-        let usual = if kinds().any(|kind| kind.statistic() == Some(Statistic::P95)) { 60 } else { 10 };
-        let (least, most) = match samples {
-            Samples::Fixed(count) => (count, count),
-            Samples::Auto if once => (1, 1),
-            Samples::Auto if kinds().all(|kind| kind.confidence().is_none()) => (usual, usual),
-            // A statistic must not rest on the few rounds that another gate happened to need.
-            Samples::Auto if kinds().any(|kind| kind.statistic().is_some()) => {
-                (usual, protocol.max_samples().max(usual))
-            }
-            Samples::Auto => (1, protocol.max_samples()),
-        };
-        let warmups = subject.warmups.or(protocol.warmups).unwrap_or(u32::from(!once));
-        // The store must be there before a `decode` warms up.
-        if cell.operation == Some(Operation::Decode) && warmups > 0 {
-            self.cells[index - 1].warmups = self.cells[index - 1].warmups.max(1);
-        }
-        let cell = &mut self.cells[index];
-        (cell.warmups, cell.least_samples, cell.most_samples) = (warmups, least, most);
-    }
-
-    fn require_decidable(&self) -> Result<(), Fault> {
-        for checks in self.checks.chunk_by(|a, b| a.gate == b.gate) {
-            let Some(confidence) = self.gate_of(&checks[0]).kind.confidence() else { continue };
-            let needed = self.fewest_rounds[checks[0].gate];
-            let allowed = checks
-                .iter()
-                .flat_map(Check::cells)
-                .map(|cell| self.cells[cell].most_samples)
-                .min()
-                .unwrap_or(0);
-            if allowed < needed {
-                let message = format!(
-                    "this gate could never be decided: a confidence of {confidence} takes at least {needed} samples, and \
-                     it gets {allowed}; allow more, or say `confidence = \"none\"`"
-                );
-                return Err(Fault::at(&["gate", &checks[0].gate.to_string()], message));
-            }
-        }
-        Ok(())
-    }
-
-    /// The fewest and the most runs, warm-ups included, if none fails.
-    pub fn runs(&self) -> Range<u64> {
-        self.cells.iter().enumerate().fold(0..0, |runs, (index, cell)| {
-            let warmups = u64::from(cell.warmups);
-            runs.start + warmups + u64::from(self.fewest_samples(index))
-                ..runs.end + warmups + u64::from(cell.most_samples)
-        })
-    }
-
-    /// The samples that a cell takes if its gates are decided as soon as they can be.
-    pub fn fewest_samples(&self, cell: usize) -> u32 {
-        let cell = &self.cells[cell];
-        cell.checks
-            .iter()
-            .map(|&check| self.fewest_rounds[self.checks[check].gate])
-            .fold(cell.least_samples, u32::max)
-    }
-
     pub fn subject_of(&self, cell: usize) -> &Subject {
         &self.spec.subject[self.cells[cell].subject]
     }
@@ -238,7 +160,7 @@ impl Plan {
         self.cells[cell].key.get(crate::cell::SUBJECT).unwrap_or_default()
     }
 
-    /// The cells that `--gates` has not left out.
+    /// The cells that `--gates` and `--shard` have not left out.
     pub fn cells_run(&self) -> impl Iterator<Item = usize> {
         (0..self.cells.len()).filter(|&cell| self.cells[cell].most_samples > 0)
     }
@@ -317,51 +239,11 @@ impl Plan {
             .checks
             .iter()
             .filter_map(|&check| self.gate_of(&self.checks[check]).kind.metric());
-        let stored =
-            self.subject_of(cell).storage.iter().flat_map(|_| [Metric::StoredBytes, Metric::GzipBytes]);
+        let stored = self.subject_of(cell).storage.iter().flat_map(|_| Metric::OF_STORAGE);
         [Metric::Wall, Metric::Cpu, Metric::PeakRss, Metric::ReadBytes]
             .into_iter()
             .chain(stored)
             .chain(read.cloned())
             .collect()
-    }
-
-    /// The zstd sizes that the gates need, or only those in `gates`, as corpus, level and framing.
-    pub fn references(&self, gates: Option<&[String]>) -> BTreeSet<(usize, i32, Reference)> {
-        let checks = self
-            .checks
-            .iter()
-            .filter(|check| gates.is_none_or(|gates| gates.contains(&self.gate_of(check).id)));
-        let needed = checks.filter_map(|check| match &self.gate_of(check).kind {
-            GateKind::Compression(gate) => {
-                Some((self.cells[check.cell].corpus?, gate.reference_level, gate.reference))
-            }
-            _ => None,
-        });
-        needed.collect()
-    }
-
-    /// Whether a bundle with this corpus's reference holds the corpus itself: it is retained, and
-    /// no built-in store would give it back.
-    pub fn keeps_corpus(&self, corpus: usize) -> bool {
-        let rebuilds =
-            |cell: usize| self.cells[cell].corpus == Some(corpus) && self.subject_of(cell).builtin.is_some();
-        self.spec.corpus[corpus].retain && !self.cells_run().any(rebuilds)
-    }
-
-    /// Whether the bundle holds this codec cell's store.
-    pub fn retains(&self, cell: usize) -> bool {
-        self.corpus_of(cell).is_some_and(|(_, corpus)| corpus.retain)
-    }
-
-    /// Whether `run.json` names the store's files. A user's codec could put private text in a name.
-    pub fn lists_store(&self, cell: usize) -> bool {
-        self.retains(cell) || self.subject_of(cell).builtin.is_some()
-    }
-
-    /// Whether a `convergence` gate reads this `encode` cell.
-    pub fn counts_templates(&self, cell: usize) -> bool {
-        let kinds = self.cells[cell].checks.iter().map(|&check| &self.gate_of(&self.checks[check]).kind);
-        kinds.into_iter().any(|kind| matches!(kind, GateKind::Convergence(_)))
     }
 }

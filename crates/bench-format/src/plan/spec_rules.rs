@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::number::{Quantity, Unit};
-use crate::placeholder::{self, INPUT, NAMED_CORPUS, OUTPUT, WORK};
+use crate::placeholder::{self, CASES, INPUT, JUNIT, NAMED_CORPUS, OUTPUT, WORK};
 use crate::spec::{Command, Fault, Param, Per, Spec, Subject};
 use crate::text::suggestion;
 use crate::{cell, limits};
@@ -139,8 +139,7 @@ fn subject_keys(spec: &Spec, name: &str, subject: &Subject) -> Result<(), Fault>
     let one_form = forms.iter().filter(|&&given| given).count() == 1;
     rule(one_form, "", "a subject has one of `command`, `shell`, `encode` with `decode`, or `builtin`")?;
     for (key, command) in subject.commands() {
-        let texts = command.texts();
-        rule(texts.first().is_some_and(|(text, _)| !text.trim().is_empty()), key, "this command is empty")?;
+        rule(!command.is_empty(), key, "this command is empty")?;
     }
     rule(
         subject.env.keys().all(|key| !key.is_empty() && !key.contains(['=', '\0'])),
@@ -200,8 +199,10 @@ fn placeholders(spec: &Spec) -> Result<(), Fault> {
         for (key, text, shell) in subject.texts() {
             let path = ["subject", subject_name, key];
             require(!text.contains('\0'), &path, "a command cannot hold a NUL")?;
-            let reachable =
-                !shell || !placeholder::is_out_of_reach(text, |name| name == WORK || exists(name));
+            let reachable = !shell
+                || !placeholder::is_out_of_reach(text, |name| {
+                    [WORK, CASES, JUNIT].contains(&name) || exists(name)
+                });
             require(
                 reachable,
                 &path,

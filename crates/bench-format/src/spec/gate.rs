@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::Metric;
-use crate::number::{Exact, Quantity, Rounding, Scalar, Unit};
+use crate::number::{Exact, Quantity, Rounding, Scalar};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -38,6 +38,7 @@ pub enum GateKind {
     Compression(Compression),
     Reconstruction(Reconstruction),
     Convergence(Convergence),
+    Coverage(Coverage),
 }
 
 impl Default for GateKind {
@@ -47,8 +48,8 @@ impl Default for GateKind {
 }
 
 impl GateKind {
-    pub(super) const NAMES: [&str; 6] =
-        ["succeeds", "ratio", "limit", "compression", "reconstruction", "convergence"];
+    pub(super) const NAMES: [&str; 7] =
+        ["succeeds", "ratio", "limit", "compression", "reconstruction", "convergence", "coverage"];
 
     /// Reads the keys of the kind `name`. `None` if there is no such kind.
     pub(super) fn read<'de, D: Deserializer<'de>>(name: &str, keys: D) -> Option<Result<Self, D::Error>> {
@@ -59,6 +60,7 @@ impl GateKind {
             "compression" => Deserialize::deserialize(keys).map(Self::Compression),
             "reconstruction" => Deserialize::deserialize(keys).map(Self::Reconstruction),
             "convergence" => Deserialize::deserialize(keys).map(Self::Convergence),
+            "coverage" => Deserialize::deserialize(keys).map(Self::Coverage),
             _ => return None,
         })
     }
@@ -71,6 +73,7 @@ impl GateKind {
             Self::Compression(_) => "compression",
             Self::Reconstruction(_) => "reconstruction",
             Self::Convergence(_) => "convergence",
+            Self::Coverage(_) => "coverage",
         }
     }
 
@@ -102,7 +105,7 @@ impl GateKind {
             Self::Ratio(ratio) if self.confidence().is_none() => {
                 Some(ratio.statistic.unwrap_or(Statistic::Median))
             }
-            Self::Limit(limit) if limit.metric.unit() == Unit::Bytes => {
+            Self::Limit(limit) if !limit.metric.is_timing() => {
                 Some(limit.statistic.unwrap_or(Statistic::Max))
             }
             Self::Limit(limit) => Some(limit.statistic.unwrap_or(Statistic::Median)),
@@ -118,7 +121,7 @@ impl GateKind {
                 (at_most.clone(), at_least.clone())
             }
             Self::Compression(gate) => (None, Some(gate.at_least.clone())),
-            Self::Reconstruction(_) => (None, Some(Quantity::constant("1"))),
+            Self::Reconstruction(_) | Self::Coverage(_) => (None, Some(Quantity::constant("1"))),
             Self::Convergence(gate) => (None, Some(gate.at_least.clone())),
         };
         match (at_most, at_least) {
@@ -188,6 +191,11 @@ pub struct Convergence {
     #[serde(default = "million")]
     pub by_line: u64,
 }
+
+/// Each listed case has exactly one result, and none failed.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Coverage {}
 
 fn reference_level() -> i32 {
     19

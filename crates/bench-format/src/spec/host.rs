@@ -4,6 +4,8 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Command;
+use crate::digest::Digest;
 use crate::number::{Quantity, Rounding, Unit, exact, with_unit};
 use crate::run::{Host, UNKNOWN_KIND};
 use crate::text::suggestion;
@@ -41,6 +43,27 @@ pub struct Claim {
     pub hardware_kind: Option<String>,
     /// The one-minute load average before the run.
     pub max_load: Option<Quantity>,
+    /// The host must be known not to be a virtual machine.
+    #[serde(default)]
+    pub no_vm: bool,
+    pub release: Option<Release>,
+    pub toolchain: Option<Toolchain>,
+}
+
+/// The release archive of the thing under test.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Release {
+    pub path: String,
+    pub sha256: Digest,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Toolchain {
+    pub command: Command,
+    /// Whole words that its output must hold, such as `rustc 1.95.0`.
+    pub version: String,
 }
 
 impl HostRules {

@@ -19,11 +19,13 @@ pub enum Metric {
     StdoutBytes,
     StoredBytes,
     GzipBytes,
+    PhysicalBytes,
+    FileCount,
     Reported(String),
 }
 
 const REPORTED: &str = "reported.";
-const NAMED: [(&str, Metric); 7] = [
+const NAMED: [(&str, Metric); 9] = [
     ("wall", Metric::Wall),
     ("cpu", Metric::Cpu),
     ("peak_rss", Metric::PeakRss),
@@ -31,16 +33,26 @@ const NAMED: [(&str, Metric); 7] = [
     ("stdout_bytes", Metric::StdoutBytes),
     ("stored_bytes", Metric::StoredBytes),
     ("gzip_bytes", Metric::GzipBytes),
+    ("physical_bytes", Metric::PhysicalBytes),
+    ("file_count", Metric::FileCount),
 ];
 
 impl Metric {
     pub fn unit(&self) -> Unit {
         match self {
             Self::Wall | Self::Cpu => Unit::Nanoseconds,
-            Self::Reported(_) => Unit::None,
+            Self::Reported(_) | Self::FileCount => Unit::None,
             _ => Unit::Bytes,
         }
     }
+
+    /// It may be a time, and so means something only on the hardware that gave it.
+    pub fn is_timing(&self) -> bool {
+        matches!(self, Self::Wall | Self::Cpu | Self::Reported(_))
+    }
+
+    pub const OF_STORAGE: [Self; 4] =
+        [Self::StoredBytes, Self::GzipBytes, Self::PhysicalBytes, Self::FileCount];
 
     /// The size of a codec's first store, or of a subject's `storage`.
     pub fn is_measured_once(&self) -> bool {

@@ -16,10 +16,10 @@ use serde::{Deserialize, Deserializer, de};
 
 pub use self::error::{Fault, SpecError};
 pub use self::gate::{
-    Bound, Compression, Confidence, Convergence, Gate, GateKind, Level, Limit, Ratio, Reconstruction,
-    Reference, Statistic, Succeeds, Threshold,
+    Bound, Compression, Confidence, Convergence, Coverage, Gate, GateKind, Level, Limit, Ratio,
+    Reconstruction, Reference, Statistic, Succeeds, Threshold,
 };
-pub use self::host::{Claim, HostKind, HostRules};
+pub use self::host::{Claim, HostKind, HostRules, Release, Toolchain};
 pub use self::metric::Metric;
 pub use self::projection::{Law, LawFor, Projection};
 pub use self::subject::{Builtin, Command, Expect, Per, Record, Subject};
@@ -42,6 +42,8 @@ pub struct Spec {
     pub claim: Claim,
     #[serde(default)]
     pub protocol: Protocol,
+    #[serde(default)]
+    pub guard: Guard,
     /// Placeholders that `--set` fills.
     #[serde(default)]
     pub params: IndexMap<String, Param>,
@@ -63,6 +65,18 @@ pub struct Spec {
     pub gates: Vec<Gate>,
     #[serde(default, rename = "projection")]
     pub projections: Vec<Projection>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Guard {
+    /// Programs that no run may launch, by name or by path.
+    pub forbid: Vec<String>,
+}
+
+/// The name by which `PATH` would find a forbidden program.
+pub fn program_name(program: &str) -> &str {
+    program.rsplit('/').next().unwrap_or(program)
 }
 
 #[derive(JsonSchema)]
@@ -93,7 +107,7 @@ pub enum Param {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Protocol {
-    /// Runs that are recorded and never counted. The default is 1.
+    /// Runs that are recorded and never counted. The default is 1, or 0 under `sequential`.
     pub warmups: Option<u32>,
     pub samples: Option<Samples>,
     /// Where `"auto"` gives up. The default is 200.

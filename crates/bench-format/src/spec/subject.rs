@@ -53,9 +53,26 @@ pub struct Subject {
     /// Commands whose output is kept once for each cell, by name.
     #[serde(default)]
     pub record: IndexMap<String, Record>,
-    /// A file or folder whose footprint is `stored_bytes` and `gzip_bytes`.
+    /// A file or folder that gives `stored_bytes`, `gzip_bytes`, `physical_bytes` and `file_count`.
     pub storage: Option<String>,
     pub cache: Option<Cache>,
+
+    /// Programs of `[guard] forbid` that this subject may launch.
+    #[serde(default)]
+    pub allow: Vec<String>,
+    /// A file or folder whose digest is recorded before each run.
+    pub input: Option<String>,
+    /// The earlier phase whose `input` had the digest that this one's must have.
+    pub same_input_as: Option<String>,
+
+    /// Prints the names of its test cases, one on each line.
+    pub list: Option<Command>,
+    /// Globs; only the cases that match one are run, and are reported as a selection.
+    #[serde(default)]
+    pub select: Vec<String>,
+    /// It runs in every shard, on that shard's slice of the cases.
+    #[serde(default)]
+    pub sliced: bool,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -128,6 +145,10 @@ impl Command {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.texts().first().is_none_or(|(text, _)| text.trim().is_empty())
+    }
+
     pub fn mentions(&self, name: &str) -> bool {
         self.texts()
             .into_iter()
@@ -163,6 +184,7 @@ impl Subject {
             ("setup", &self.setup),
             ("prepare", &self.prepare),
             ("cleanup", &self.cleanup),
+            ("list", &self.list),
         ]
         .into_iter()
         .filter_map(|(key, command)| Some((key, command.as_ref()?)))
@@ -177,6 +199,7 @@ impl Subject {
         commands
             .chain(self.stdin.iter().map(|path| ("stdin", path.as_str(), false)))
             .chain(self.storage.iter().map(|path| ("storage", path.as_str(), false)))
+            .chain(self.input.iter().map(|path| ("input", path.as_str(), false)))
             .chain(self.env.values().map(|value| ("env", value.0.as_str(), false)))
     }
 }

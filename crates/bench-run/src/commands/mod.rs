@@ -4,6 +4,7 @@ pub mod check;
 pub mod init;
 pub mod pin;
 pub mod run;
+pub mod slurm;
 
 use std::io::{self, Write};
 

@@ -1,19 +1,19 @@
 //! The measuring loop: ask the schedule, run, journal.
 
+mod cases;
 mod codec;
+mod logs;
 mod mismatch;
 mod outputs;
 mod report;
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::Write;
 
 use bench_format::digest::{Digest, listing_digest};
 use bench_format::plan::Operation;
 use bench_format::run::StoreRecord;
 use bench_format::sample::{Incident, Outcome, Sample};
-use bench_format::schedule::{Schedule, Turn};
+use bench_format::schedule::Schedule;
 use bench_format::text::{counted, grouped};
 use serde_json::value::RawValue;
 
@@ -21,14 +21,14 @@ use self::codec::Store;
 use self::report::Report;
 use crate::bundle::Bundle;
 use crate::error::{AtPath, Error};
+use crate::guard::Guard;
 use crate::hooks::Hooks;
 use crate::launch::{Launcher, Paths};
 use crate::page_cache::PageCache;
 use crate::progress::{Counting, Progress};
+use crate::suite::Slices;
 use crate::supervisor::{Job, Observation, Output, Supervisor, now_ns};
-
-/// A cell's log takes the stderr of successful runs up to this size.
-const LOG_BYTES: u64 = 1 << 20;
+use crate::{files, storage};
 
 pub struct Measurer<'a> {
     launcher: Launcher<'a>,
@@ -40,6 +40,8 @@ pub struct Measurer<'a> {
     /// By cell: whether a run has been `ok`.
     has_succeeded: Vec<bool>,
     page_cache: Option<PageCache>,
+    guard: Option<Guard>,
+    slices: Slices,
     /// By `encode` cell.
     stores: BTreeMap<usize, Store>,
     /// The store of a first `encode`, until its outcome is known.
@@ -53,6 +55,7 @@ struct Seen {
     report: Report,
     stored_bytes: Option<u64>,
     files_sha256: Option<Digest>,
+    input_sha256: Option<Digest>,
 }
 
 impl Seen {
@@ -68,6 +71,8 @@ impl<'a> Measurer<'a> {
         launcher: Launcher<'a>,
         progress: &'a Progress,
         bundle: &'a mut Bundle,
+        guard: Option<Guard>,
+        slices: Slices,
     ) -> Result<Self, Error> {
         let cells = &launcher.plan().cells;
         let (jobs, has_succeeded) = (vec![None; cells.len()], vec![false; cells.len()]);
@@ -84,6 +89,8 @@ impl<'a> Measurer<'a> {
             jobs,
             has_succeeded,
             page_cache,
+            guard,
+            slices,
             stores: BTreeMap::new(),
             new_store: None,
         })
@@ -113,22 +120,33 @@ impl<'a> Measurer<'a> {
             self.launcher.corpora.iter().map(|corpus| listing_digest(&corpus.record.files)).collect();
         let mut schedule = Schedule::new(plan, seed, self.drops_cache());
         let mut seq = 0;
+        self.guard.as_mut().map(Guard::reset).transpose()?;
         while let Some(turn) = schedule.due() {
             let cell = &plan.cells[turn.cell];
             let key = RawValue::from_string(schedule.key(turn.cell).into()).expect("a cell is JSON");
             let mut sample = Sample::skipped(seq, &key, turn.round, turn.warmup, now_ns() - epoch_ns);
             if !turn.skipped {
                 self.progress.doing(&format!("running {}", turn.describe(plan)));
+                let log_start = self.begin_log(turn)?;
                 let seen = self.run(turn.cell, hooks)?;
-                let stderr = fill(&mut sample, seen, epoch_ns);
-                let failure =
-                    sample.failure(plan, turn.cell, cell.decodes().map(|corpus| corpus_listings[corpus]));
+                self.keep_cases(turn, &seen.report.cases)?;
+                let mut remarks = fill(&mut sample, seen, epoch_ns);
+                if let Some(guard) = &mut self.guard {
+                    let (launches, story) = guard.launches(self.launcher, turn.cell)?;
+                    (sample.launches, remarks) = (launches, remarks + &story);
+                }
+                (sample.physical_bytes, sample.file_count) = storage::usage(self.launcher, turn.cell).unzip();
+                let failure = schedule.failure(
+                    &sample,
+                    turn.cell,
+                    cell.decodes().map(|corpus| corpus_listings[corpus]),
+                );
                 sample.outcome = failure.as_ref().map_or(Outcome::Ok, |(outcome, _)| *outcome);
                 self.keep_store_if(turn.cell, sample.outcome == Outcome::Ok)?;
                 if sample.outcome == Outcome::Ok {
                     self.keep_answers(turn.cell, &sample)?;
                 }
-                self.log(turn, &stderr, failure.map(|(_, cause)| cause))?;
+                self.end_log(turn, log_start, &remarks, failure.map(|(_, cause)| cause))?;
             }
             self.bundle.journal(&sample)?;
             schedule.record(&sample);
@@ -144,13 +162,20 @@ impl<'a> Measurer<'a> {
         let mut seen = Seen::default();
         if let Some(prepare) = &plan.subject_of(cell).prepare {
             let log = format!("subject-{}-prepare", plan.cells[cell].subject);
-            match hooks.run("`prepare`", &log, self.launcher.hook(cell, prepare)) {
+            match hooks.run("`prepare`", &log, self.launcher.guarded(cell, self.launcher.hook(cell, prepare)))
+            {
                 Err(error @ Error::Hook { .. }) => {
                     seen.fault(Incident::PrepareFailed, error);
                     return Ok(seen);
                 }
                 prepared => drop(prepared?),
             }
+        }
+        if let Some(input) = &plan.subject_of(cell).input {
+            let path = self.launcher.spec.folder().join(self.launcher.fill(cell, input));
+            let digest = files::digest_of_tree(&path);
+            seen.input_sha256 =
+                digest.map_err(|error| self.progress.warn(&format!("`input`, {input}: {error}"))).ok();
         }
         match (plan.cells[cell].operation, plan.command_of(cell)) {
             (Some(Operation::Encode), _) => self.encode(cell, &mut seen)?,
@@ -162,8 +187,12 @@ impl<'a> Measurer<'a> {
                 if let Some(path) = &answer {
                     job.output = Output::Saved(path.clone());
                 }
+                job.copy_to = self.phase_log(cell);
                 self.cool(cell)?;
-                seen.observation = self.supervisor.run(&job)?;
+                match self.slices.contains_key(&cell) {
+                    true => self.run_suite(cell, &job, &mut seen)?,
+                    false => seen.observation = self.supervisor.run(&job)?,
+                }
                 self.jobs[cell] = Some(job);
                 if let Some(path) = answer.filter(|_| seen.observation.incident.is_none()) {
                     seen.observation.stdout_sha256 = Self::digest_of(&path)?;
@@ -186,37 +215,12 @@ impl<'a> Measurer<'a> {
             seen.fault(Incident::BadReport, error);
         }
     }
-
-    fn log(&self, turn: Turn, stderr: &str, failure: Option<String>) -> Result<(), Error> {
-        if stderr.is_empty() && failure.is_none() {
-            return Ok(());
-        }
-        let (run, stderr) = (turn.describe(self.launcher.plan()), stderr.trim_matches('\n'));
-        let path = self.bundle.logs().join(format!("cell-{}.log", turn.cell));
-        let append = || {
-            fs::create_dir_all(self.bundle.logs())?;
-            let mut log = File::options().create(true).append(true).open(&path)?;
-            if failure.is_some() || log.metadata()?.len() < LOG_BYTES {
-                log.write_all(
-                    format!("== {run}: {}\n{stderr}\n", failure.as_deref().unwrap_or("ok")).as_bytes(),
-                )?;
-            }
-            std::io::Result::Ok(())
-        };
-        append().doing("write", &path)?;
-        if let Some(cause) = failure {
-            let ending =
-                if stderr.is_empty() { String::new() } else { format!("; its stderr ends:\n{stderr}") };
-            self.progress.say(&format!("{} failed: {cause}{ending}", bench_format::text::printable(&run)));
-        }
-        Ok(())
-    }
 }
 
 /// Returns the end of stderr, which stays out of the bundle.
 fn fill(sample: &mut Sample, seen: Seen, epoch_ns: u64) -> String {
     let observation = seen.observation;
-    sample.incident = observation.incident;
+    (sample.incident, sample.input_sha256) = (observation.incident, seen.input_sha256);
     if let Some((bytes, method)) = observation.peak_rss {
         sample.start_ns = observation.start_ns - epoch_ns;
         (sample.peak_rss_bytes, sample.peak_rss_method) = (Some(bytes), Some(method));

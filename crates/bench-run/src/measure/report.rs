@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{fs, io};
 
+use bench_format::cases::CaseResult;
 use bench_format::limits;
 use bench_format::run::LogCounts;
 use logstore_read::census::{Counter, Kept};
@@ -11,6 +12,7 @@ use logstore_read::source::{Chunks, Format, SourceError};
 use serde::Deserialize;
 
 use crate::corpus::Staged;
+use crate::suite::junit::Reported;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum ReportError {
@@ -32,10 +34,11 @@ pub(super) enum ReportError {
 #[serde(
     untagged,
     deny_unknown_fields,
-    expecting = r#"expected {"metric": NAME, "value": INTEGER}, {"template_born": RECORD}, {"verbatim": RECORD} or {"hit_ceiling": true}"#
+    expecting = r#"expected {"metric": NAME, "value": INTEGER}, {"case": NAME, "result": "passed", "failed" or "ignored", "duration_ns": INTEGER}, {"template_born": RECORD}, {"verbatim": RECORD} or {"hit_ceiling": true}"#
 )]
 enum Line {
     Metric { metric: String, value: u64 },
+    Case { case: String, result: CaseResult, duration_ns: Option<u64> },
     Birth { template_born: u64 },
     Verbatim { verbatim: u64 },
     Ceiling { hit_ceiling: bool },
@@ -54,10 +57,17 @@ struct Marks {
 #[derive(Default)]
 pub(super) struct Report {
     pub metrics: BTreeMap<String, Vec<u64>>,
+    pub cases: Vec<Reported>,
     /// A stand-in for the bytes that `metrics` take in the sample.
     weight: usize,
     records: BTreeMap<Place, Marks>,
     hit_ceiling: bool,
+}
+
+/// The case that `line` reports, if it reports one.
+pub(super) fn case_of(line: &[u8]) -> Option<Reported> {
+    let Line::Case { case, result, duration_ns } = serde_json::from_slice(line).ok()? else { return None };
+    Some(Reported { case, result, duration_ns })
 }
 
 impl Report {
@@ -78,6 +88,9 @@ impl Report {
                         return Err(ReportError::TooLarge);
                     }
                     self.metrics.entry(metric).or_default().push(value);
+                }
+                Line::Case { case, result, duration_ns } => {
+                    self.cases.push(Reported { case, result, duration_ns })
                 }
                 Line::Birth { template_born } => {
                     self.records.entry((file, template_born)).or_default().births += 1

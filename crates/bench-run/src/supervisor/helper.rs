@@ -125,7 +125,7 @@ impl Helper {
             Ok(stdin) => stdin,
             Err(error) => return Ok(not_started("its `stdin`", error)),
         };
-        let mut streams = Streams::open(stdin, &job.output)?;
+        let mut streams = Streams::open(stdin, &job.output, job.copy_to.as_deref())?;
         let mut actions = PosixSpawnFileActions::init()?;
         for (fd, target) in streams.child_ends().into_iter().zip(0..) {
             actions.add_dup2(fd.as_raw_fd(), target)?;

@@ -37,6 +37,8 @@ pub struct Job {
     /// A file that is fed through a pipe.
     pub stdin: Option<PathBuf>,
     pub output: Output,
+    /// A log that also gets both streams, as they come.
+    pub copy_to: Option<PathBuf>,
     pub timeout_ns: u64,
     pub cpus: Vec<usize>,
 }

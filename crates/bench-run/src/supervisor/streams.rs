@@ -1,7 +1,7 @@
 //! A child's stdin, stdout and stderr, moved without blocking and in constant memory.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read};
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Seek, SeekFrom, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 
@@ -38,16 +38,19 @@ struct Stdout<'j> {
     path: &'j Path,
     file: Option<File>,
     most_bytes: u64,
+    log: Option<File>,
 }
 
 struct Tail {
     pipe: PipeReader,
     bytes: u64,
     held: Vec<u8>,
+    /// With a log, nothing is held.
+    log: Option<File>,
 }
 
 impl<'j> Streams<'j> {
-    pub fn open(stdin: Option<File>, output: &'j Output) -> io::Result<Self> {
+    pub fn open(stdin: Option<File>, output: &'j Output, copy_to: Option<&Path>) -> io::Result<Self> {
         let (child_stdin, feed): (OwnedFd, _) = match stdin {
             None => (File::open("/dev/null")?.into(), None),
             Some(file) => {
@@ -61,7 +64,7 @@ impl<'j> Streams<'j> {
             Output::Hashed { spool, most_bytes } => (spool, Some(Vec::new()), None, *most_bytes),
             Output::Saved(path) => (path, None, Some(File::create(path)?), u64::MAX),
             Output::Logged(path) => {
-                let log = File::options().create(true).append(true).open(path)?;
+                let log = open_log(path)?;
                 let child_ends = [child_stdin, log.try_clone()?.into(), log.into()];
                 return Ok(Self { child_ends, feed, has_input, stdout: None, stderr: None });
             }
@@ -74,8 +77,21 @@ impl<'j> Streams<'j> {
             child_ends: [child_stdin, child_stdout.into(), child_stderr.into()],
             feed,
             has_input,
-            stdout: Some(Stdout { pipe: out, bytes: 0, head, path, file, most_bytes }),
-            stderr: Some(Tail { pipe: err, bytes: 0, held: Vec::new() }),
+            stdout: Some(Stdout {
+                pipe: out,
+                bytes: 0,
+                head,
+                path,
+                file,
+                most_bytes,
+                log: copy_to.map(open_log).transpose()?,
+            }),
+            stderr: Some(Tail {
+                pipe: err,
+                bytes: 0,
+                held: Vec::new(),
+                log: copy_to.map(open_log).transpose()?,
+            }),
         };
         // The pipe starts full, before the clock does.
         while streams.feed()? {}
@@ -160,6 +176,16 @@ impl Stdout<'_> {
                 unless_blocked(transfer(&self.pipe, file))?.unwrap_or(0)
             }
         };
+        if let Some(log) = self.log.as_mut().filter(|_| moved > 0 && self.bytes <= self.most_bytes) {
+            match self.head.as_ref().filter(|_| self.file.is_none()) {
+                Some(head) => log.write_all(&head[head.len() - moved..])?,
+                None => {
+                    let mut spool = File::open(self.path)?;
+                    spool.seek(SeekFrom::End(-(moved as i64)))?;
+                    io::copy(&mut spool, log)?;
+                }
+            }
+        }
         self.bytes += moved as u64;
         Ok(moved > 0)
     }
@@ -182,9 +208,17 @@ impl Tail {
             self.held.drain(..self.held.len() - HELD_BYTES);
         }
         let moved = append(&mut self.pipe, &mut self.held)?;
+        if let Some(log) = &mut self.log {
+            log.write_all(&self.held)?;
+            self.held.clear();
+        }
         self.bytes += moved as u64;
         Ok(moved > 0)
     }
+}
+
+fn open_log(path: &Path) -> io::Result<File> {
+    File::options().create(true).append(true).open(path)
 }
 
 fn output_pipe() -> io::Result<(PipeReader, PipeWriter)> {

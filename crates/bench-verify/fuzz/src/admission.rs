@@ -21,9 +21,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     match bench_verify::admit(folder.path(), &Demands::default()) {
         Err(problems) => assert!(!problems.is_empty()),
         Ok(admitted) => {
-            let verdict = admitted.verdict(Terms::default());
+            let is_complete = admitted.run().complete;
+            let Ok(whole) = bench_verify::reconcile(vec![admitted]) else { return };
+            let verdict = whole.verdict(Terms::default());
             let mut counting = verdict.findings.iter().filter(|finding| !finding.advisory).peekable();
-            let earned = admitted.run().complete
+            let earned = is_complete
                 && counting.peek().is_some()
                 && counting.all(|finding| finding.result == Judgement::Pass);
             assert!(earned || verdict.verdict != Conclusion::Pass);

@@ -70,17 +70,12 @@ pub(super) fn check(
 impl Outputs<'_, '_> {
     fn read(&mut self, digest: Digest) -> Option<Vec<u8>> {
         let (name, sealed) = (layout::output(&digest), self.bundle.sealed);
-        let file = sealed.files.get(&name);
-        let is_there =
-            self.problems.require(file.is_some(), Code::ArtifactMissing, || format!("{name} is missing"))
-                && self.problems.require(file?.sha256 == digest, Code::ArtifactMismatch, || {
-                    format!("{name} does not have that digest")
-                })
-                && self.problems.require(file?.bytes <= limits::OUTPUT_BYTES, Code::OverLimit, || {
-                    format!("{name} has over {} bytes", limits::OUTPUT_BYTES)
-                });
         self.expected.insert(name.clone());
-        is_there.then(|| sealed.read(&name, self.problems)).flatten()
+        let bytes = sealed.read_artifact(&name, limits::OUTPUT_BYTES, self.problems)?;
+        let fits = sealed.files[&name].sha256 == digest;
+        self.problems
+            .require(fits, Code::ArtifactMismatch, || format!("{name} does not have that digest"))
+            .then_some(bytes)
     }
 
     fn judge_answer(&mut self, cell: usize, doubts: &BTreeMap<usize, Doubt>) -> Option<Doubt> {

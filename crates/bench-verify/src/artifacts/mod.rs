@@ -1,6 +1,7 @@
 //! Stage 4: retained data is decoded and counted again, and agrees with the runner's counts.
 
 mod answers;
+mod cases;
 mod reference;
 mod store;
 
@@ -13,6 +14,7 @@ use bench_format::spec::Reference;
 use bench_format::verdict::{Problem, ProblemCode as Code};
 use zstd_reference::Cache;
 
+pub(crate) use self::cases::Suite;
 use crate::Demands;
 use crate::problems::Problems;
 use crate::protocol::Runs;
@@ -27,6 +29,8 @@ pub(crate) struct Recounts {
     pub rebuilt: BTreeSet<usize>,
     /// By cell.
     pub doubts: BTreeMap<usize, answers::Doubt>,
+    /// By cell.
+    pub suites: BTreeMap<usize, Suite>,
     /// Sizes under this program's zstd, by corpus, level and framing.
     pub references: BTreeMap<(usize, i32, Reference), u64>,
 }
@@ -68,6 +72,7 @@ pub(crate) fn check(
     }
     attachments(bundle, &mut expected, &mut problems);
     recounts.doubts = answers::check(bundle, &mut expected, &mut problems);
+    recounts.suites = cases::check(bundle, &mut expected, &mut problems);
     for corpus in (0..plan.spec.corpus.len()).filter(|&corpus| plan.keeps_corpus(corpus)) {
         let files = &run.corpora[plan.corpus_name(corpus)].files;
         expected.extend(files.iter().map(|file| layout::corpus_file(&file.sha256)));

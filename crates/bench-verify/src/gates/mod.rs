@@ -2,6 +2,7 @@
 
 mod compression;
 mod convergence;
+mod coverage;
 mod paired;
 mod reconstruction;
 mod statistic;
@@ -11,7 +12,7 @@ use bench_format::cell::OPERATION;
 use bench_format::plan::{Check, Operation};
 use bench_format::run::{CorpusRecord, StoreRecord};
 use bench_format::spec::GateKind;
-use bench_format::verdict::{Basis, Finding, Judgement, Status};
+use bench_format::verdict::{Basis, Finding, Judgement, Place, Status};
 
 use crate::Admitted;
 
@@ -19,12 +20,12 @@ use crate::Admitted;
 pub(crate) fn judge(evidence: &Admitted, index: usize) -> Finding {
     let plan = &evidence.plan;
     let check = &plan.checks[index];
-    let (gate, key) = (plan.gate_of(check), &plan.cells[check.cell].key);
+    let (gate, key) = (plan.gate_of(check), plan.label(check.cell));
     // Missing evidence never passes: a finding abstains until its gate says otherwise.
     let mut finding = Finding {
         gate: gate.id.clone(),
         kind: gate.kind.name().into(),
-        cell: if gate.kind.judges_store() { key.without(OPERATION) } else { key.clone() },
+        cell: if gate.kind.judges_store() { key.without(OPERATION) } else { key },
         baseline: check.baseline.map(|cell| plan.cells[cell].key.clone()),
         metric: gate.kind.metric().map(ToString::to_string),
         result: Judgement::Abstain,
@@ -38,12 +39,19 @@ pub(crate) fn judge(evidence: &Admitted, index: usize) -> Finding {
         details: Vec::new(),
         undecided: None,
         convergence: None,
+        cases: Vec::new(),
+        measured_on: evidence.run.shard.map(|shard| Place {
+            shard,
+            hardware_kind: evidence.run.host.hardware_kind.clone(),
+            cpu_model: evidence.run.host.cpu_model.clone(),
+        }),
     };
     let case = Case { evidence, check, finding: &mut finding };
     match &gate.kind {
         GateKind::Reconstruction(_) if case.store().is_some_and(|store| store.mismatch.is_some()) => {
             reconstruction::judge(case)
         }
+        GateKind::Coverage(_) => coverage::judge(case),
         _ if case.lacks_runs() => case.explain_runs(),
         kind if kind.metric().is_some_and(|metric| !metric.is_measured_once())
             && case.has_unchecked_stores() =>
@@ -144,6 +152,10 @@ impl<'a> Case<'a, '_> {
             Status::WrongAnswer | Status::Forbidden => {
                 "its output is in the bundle, under artifacts/outputs".into()
             }
+            Status::GuardTripped => format!(
+                "{}.logs, beside the bundle where it was made, names each launch; a phase that needs the program can `allow` it",
+                evidence.run.id
+            ),
             _ => format!("its stderr is in {}.logs, beside the bundle where it was made", evidence.run.id),
         };
         match evidence.plan.with_partner(self.check.cell).contains(cell) {

@@ -73,6 +73,9 @@ pub(super) fn unmeasured(case: Case, metric: &Metric) {
         Metric::Reported(name) => format!(
             "have every run write {{\"metric\": \"{name}\", \"value\": N}} to the file that BENCH_REPORT names"
         ),
+        metric if Metric::OF_STORAGE.contains(metric) => {
+            "see that the subject's `storage` exists after each run, and can be read".into()
+        }
         _ => "run on a machine that measures it".into(),
     };
     case.abstain(format!("some run has no {metric}"), advice);

@@ -1,5 +1,6 @@
 //! Stage 3: the samples and the records are those that the spec calls for.
 
+mod phases;
 mod records;
 mod replay;
 

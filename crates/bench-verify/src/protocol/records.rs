@@ -33,6 +33,7 @@ pub(crate) fn check_records(sealed: &Sealed, plan: &Plan, run: &Run, runs: &Runs
         )
     });
     executables(plan, run, runs, problems);
+    super::phases::check(plan, run, runs, problems);
     if corpora(plan, run, problems) && runs.in_order {
         stores(plan, run, runs, problems);
     }

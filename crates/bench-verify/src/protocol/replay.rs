@@ -130,7 +130,11 @@ impl<'a> Replay<'a> {
                 Some((Outcome::Skipped, "the runner may not drop the page cache".into()))
             }
             true => Some((Outcome::Skipped, "an earlier run failed".into())),
-            false => sample.failure(plan, turn.cell, cell.decodes().and_then(|corpus| self.listings[corpus])),
+            false => self.schedule.failure(
+                sample,
+                turn.cell,
+                cell.decodes().and_then(|corpus| self.listings[corpus]),
+            ),
         };
         let outcome = failure.as_ref().map_or(Outcome::Ok, |(outcome, _)| *outcome);
         require(sample.outcome == outcome, Code::OutcomeMismatch, &|| {

@@ -8,6 +8,7 @@ use bench_format::sample::Halves;
 use bench_format::spec::Metric;
 use bench_format::text::{counted, grouped, printable};
 use bench_format::verdict::{Figure, Finding, Judgement};
+use bench_verify::Admitted;
 use maud::{Markup, html};
 
 use super::charts::{Plot, Trace, bars};
@@ -19,11 +20,11 @@ const POINTS: usize = 160;
 /// Charts are drawn only when they are taken, since there is room for only so many.
 pub(super) type Figures<'a> = Vec<Box<dyn FnOnce() -> Markup + 'a>>;
 
-fn figure(caption: Markup, chart: Markup) -> Markup {
+pub(super) fn figure(caption: Markup, chart: Markup) -> Markup {
     html! { figure { figcaption { (caption) } (chart) } }
 }
 
-fn plot(x_name: &str, y_unit: Unit) -> Plot<'_> {
+pub(super) fn plot(x_name: &str, y_unit: Unit) -> Plot<'_> {
     Plot {
         traces: Vec::new(),
         crosses: Vec::new(),
@@ -52,7 +53,7 @@ pub(super) fn against_threshold(finding: &Finding) -> Option<Markup> {
 }
 
 /// Each pair that a gate compares, and each other cell alone; those with a failure first.
-pub(super) fn samples(Sound { admitted, .. }: Sound) -> Figures {
+pub(super) fn samples(admitted: &Admitted) -> Figures<'_> {
     let plan = admitted.plan();
     let mut charts = BTreeSet::new();
     for check in &plan.checks {
@@ -87,7 +88,7 @@ pub(super) fn samples(Sound { admitted, .. }: Sound) -> Figures {
         let caption = html! {
             b { (metric) } " "
             @for (cell, (class, glyph)) in cells.iter().zip([("first", "●"), ("second", "▲")]) {
-                span.key { span class=(class) { (glyph) } " " (printable(&plan.cells[*cell].key.to_string())) } " "
+                span.key { span class=(class) { (glyph) } " " (printable(&plan.label(*cell).to_string())) } " "
             }
             @for failure in failures { br; span.alarm { "✕ " } (printable(&failure)) }
             @if summed { br; "Each point is the median of a run of rounds, and the band their range." }
@@ -97,7 +98,7 @@ pub(super) fn samples(Sound { admitted, .. }: Sound) -> Figures {
     charts.into_iter().map(|(cells, metric)| Box::new(move || draw(cells, metric)) as _).collect()
 }
 
-fn by_round(values: &[Halves]) -> Trace {
+pub(super) fn by_round(values: &[Halves]) -> Trace {
     let (mut trace, size) = (Trace::default(), values.len().div_ceil(POINTS));
     for (rounds, first) in values.chunks(size).zip((1..).step_by(size)) {
         let mut rounds = rounds.to_vec();
@@ -131,11 +132,11 @@ pub(super) fn sizes(Sound { verdict, .. }: Sound) -> Figures {
 }
 
 /// A curve for each service: the worst results first, and then the longest logs.
-pub(super) fn convergence(Sound { verdict, admitted, .. }: Sound) -> Figures {
-    let logs: IndexMap<_, _> = admitted
-        .run()
-        .stores
+pub(super) fn convergence(Sound { verdict, whole, .. }: Sound) -> Figures {
+    let logs: IndexMap<_, _> = whole
+        .parts()
         .iter()
+        .flat_map(|part| &part.run().stores)
         .filter_map(|store| Some((store.cell.without(bench_format::cell::OPERATION), store.log.as_ref()?)))
         .collect();
     let mut services = Vec::new();

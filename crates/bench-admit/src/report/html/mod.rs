@@ -2,6 +2,7 @@
 
 mod charts;
 mod figures;
+mod storage;
 
 use bench_format::IndexMap;
 use bench_format::text::{counted, grouped, printable};
@@ -143,12 +144,17 @@ fn gallery(heading: &str, figures: Figures) -> Markup {
 /// Each entry also says how it compares with the fastest of its row, so the shade is never all.
 fn heat_map(grid: &Grid) -> Markup {
     let time = |cell: Option<&CellSummary>| Some(Shown::Median.figure(cell?)?.approximately());
-    let row = |(point, cells): &(String, Vec<_>)| {
-        let fastest = cells.iter().filter_map(|&cell| time(cell)).fold(f64::INFINITY, f64::min);
+    let row = |(point, cells): &(String, Vec<Option<&CellSummary>>)| {
+        // No timing ratio crosses hosts.
+        let fastest = |beside: Option<&CellSummary>| {
+            let peers =
+                cells.iter().filter(|cell| cell.map(|cell| cell.shard) == beside.map(|cell| cell.shard));
+            peers.filter_map(|&cell| time(cell)).fold(f64::INFINITY, f64::min)
+        };
         html! {
             td { (printable(point)) }
             @for &cell in cells {
-                @match time(cell).map(|time| time / fastest) {
+                @match time(cell).map(|time| time / fastest(cell)) {
                     Some(factor) => td.heat style={ "--heat: " (format!("{:.0}%", (factor.log10() * 22.0).min(60.0))) } {
                         (Shown::Median.entry(cell)) br; small { (format!("{factor:.0$}×", usize::from(factor < 10.0))) }
                     },
@@ -157,10 +163,11 @@ fn heat_map(grid: &Grid) -> Markup {
             }
         }
     };
+    let is_sharded = grid.rows.iter().flat_map(|(_, cells)| cells).flatten().any(|cell| cell.shard.is_some());
     html! {
         h2 { "Matrix" }
         (table(&[&[Shown::Median.title()], &grid.subjects[..]].concat(), grid.rows.iter().map(row)))
-        p.aside { "The factor and the shade compare with the fastest in the row." @if grid.has_few_samples() { " " (FEW_SAMPLES) "." } }
+        p.aside { "The factor and the shade compare with the fastest in the row" @if is_sharded { " that ran in the same shard" } "." @if grid.has_few_samples() { " " (FEW_SAMPLES) "." } }
     }
 }
 
@@ -176,7 +183,7 @@ fn finding(finding: &Finding) -> Markup {
 }
 
 fn bundle(sound: Sound) -> Markup {
-    let Sound { verdict, evidence, .. } = sound;
+    let Sound { verdict, evidence, whole } = sound;
     // A pass that has no figure has nothing to draw, and a matrix has dozens.
     let (bare, mut findings): (Vec<_>, Vec<_>) = verdict
         .findings
@@ -199,6 +206,7 @@ fn bundle(sound: Sound) -> Markup {
                 .collect::<Vec<_>>()
                 .join(", "),
         ),
+        ("runner", evidence.phases.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")),
         ("started", evidence.started.clone()),
         ("full commit", evidence.checkout.as_ref().map_or("none".into(), |checkout| checkout.commit.clone())),
         ("seal SHA-256", evidence.seal_sha256.to_string()),
@@ -215,7 +223,8 @@ fn bundle(sound: Sound) -> Markup {
             p { (badge(Conclusion::Pass)) " " b { (printable(gate)) } " in " (counted(count, "cell")) }
         }
         (left_out(bare_passes.len(), MOST_FINDINGS))
-        (gallery("Samples by round", figures::samples(sound)))
+        (gallery("Samples by round", whole.parts().iter().flat_map(figures::samples).collect()))
+        (gallery("Storage by run", whole.parts().iter().flat_map(storage::growth).collect()))
         (gallery("Sizes", figures::sizes(sound)))
         (gallery("Convergence", figures::convergence(sound)))
         h2 { "Runs" }

@@ -1,17 +1,22 @@
 //! What the admitter concludes. It holds no clock time, so the same bundle gives the same bytes.
 
-use std::collections::BTreeMap;
+mod evidence;
+mod problem;
+
 use std::fmt;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::evidence::*;
+pub use self::problem::*;
+use crate::cases::CaseResult;
 use crate::cell::Cell;
-use crate::digest::Digest;
 use crate::number::Exact;
-use crate::run::{Checkout, Footprint, FormatTotals, Host, Recorded, Version};
+use crate::phases::PhaseName;
 use crate::sample::Outcome;
+use crate::shard::Shard;
 use crate::spec::{Law, Statistic, Threshold};
 
 pub const VERSION: u32 = 1;
@@ -88,70 +93,6 @@ pub enum Basis {
     Recomputed,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Problem {
-    pub code: ProblemCode,
-    pub message: String,
-}
-
-/// `docs/bundle.md` explains each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum ProblemCode {
-    Unreadable,
-    OverLimit,
-    Unsealed,
-    SealMalformed,
-    UnsafePath,
-    NotRegularFile,
-    FileMissing,
-    FileUnlisted,
-    DigestMismatch,
-    SignatureMissing,
-    SignatureInvalid,
-    SignerNotAllowed,
-
-    FutureVersion,
-    InvalidJson,
-    UnknownField,
-    RepeatedKey,
-    SchemaViolation,
-    SpecInvalid,
-    SpecMismatch,
-    NotShards,
-
-    SampleMissing,
-    SampleAdded,
-    SampleRepeated,
-    SampleMoved,
-    SampleRelabelled,
-    WarmupRelabelled,
-    SampleOverlap,
-    SampleZeroLength,
-    OutcomeMismatch,
-    RunCut,
-    PinMismatch,
-    CorpusChanged,
-    ExecutableChanged,
-    ExecutableMismatch,
-    HostMismatch,
-    RecordMismatch,
-
-    RawCount,
-    StoredCount,
-    ReferenceCount,
-    TemplateCount,
-    RecordCount,
-    StoreFileMissing,
-    StoreFileUncounted,
-    StoreFileChanged,
-    StoreUnreadable,
-    StoreDecodesDifferently,
-    ArtifactMissing,
-    ArtifactMismatch,
-    ArtifactUnexpected,
-}
-
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Reservation {
     pub reason: String,
@@ -184,6 +125,27 @@ pub struct Finding {
     pub undecided: Option<[Figure; 2]>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub convergence: Option<ConvergenceDetail>,
+    /// For `coverage`: each case of the last run, with its duration. An ignored one has none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<CaseFinding>,
+    /// For a run in shards.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub measured_on: Option<Place>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct CaseFinding {
+    pub case: String,
+    /// `null` unless it has exactly one.
+    pub result: Option<CaseResult>,
+    pub duration_ns: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Place {
+    pub shard: Shard,
+    pub hardware_kind: String,
+    pub cpu_model: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -236,100 +198,6 @@ pub struct ServiceFinding {
     pub templates_at_mark: Option<u64>,
 }
 
-/// What the verdict is about.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Evidence {
-    /// The digest of `SHA256SUMS`.
-    pub seal_sha256: Digest,
-    pub spec_name: String,
-    pub spec_sha256: Digest,
-    /// When the run started, as the bundle says.
-    pub started: String,
-    pub host: Host,
-    pub checkout: Option<Checkout>,
-    pub signer: Option<Signer>,
-    pub params: BTreeMap<String, String>,
-    pub versions: Vec<Version>,
-    #[serde(default)]
-    pub footprints: Vec<Footprint>,
-    #[serde(default)]
-    pub records: Vec<Recorded>,
-    pub corpora: Vec<CorpusSummary>,
-    pub cells: Vec<CellSummary>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Signer {
-    /// The key's SHA-256 fingerprint.
-    pub key: String,
-    /// From `--allowed-signers`; empty without it.
-    pub principals: Vec<String>,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct CorpusSummary {
-    pub name: String,
-    pub sha256: Digest,
-    pub files: u64,
-    pub bytes: u64,
-    /// As a log store read it.
-    pub formats: BTreeMap<String, FormatTotals>,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct CellSummary {
-    pub cell: Cell,
-    pub status: Status,
-    pub reason: Option<String>,
-    pub warmups: u64,
-    pub samples: u64,
-    /// Its medians are of fewer than three samples.
-    #[serde(default)]
-    pub few_samples: bool,
-    /// By metric. Empty for a cell that is not `ok`.
-    pub metrics: IndexMap<String, Statistics>,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Statistics {
-    pub median: Figure,
-    pub mean: Figure,
-    pub min: Figure,
-    pub max: Figure,
-    pub p95: Figure,
-    /// The very first run, even if it is a warm-up.
-    pub first: Option<Figure>,
-    pub last: Figure,
-}
-
-/// How a cell's last run ended, or what is wrong with the output of its runs.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Status {
-    Ok,
-    Timeout,
-    Error,
-    WrongOutput,
-    LeakedProcess,
-    Skipped,
-    WrongAnswer,
-    Forbidden,
-    Unverified,
-}
-
-impl From<Outcome> for Status {
-    fn from(outcome: Outcome) -> Self {
-        match outcome {
-            Outcome::Ok => Self::Ok,
-            Outcome::Timeout => Self::Timeout,
-            Outcome::Error => Self::Error,
-            Outcome::WrongOutput => Self::WrongOutput,
-            Outcome::LeakedProcess => Self::LeakedProcess,
-            Outcome::Skipped => Self::Skipped,
-        }
-    }
-}
-
 /// One cell's median wall time, carried to a larger size by a declared law.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Projected {
@@ -362,4 +230,16 @@ macro_rules! display_as_serialised {
         }
     )*};
 }
-display_as_serialised!(Conclusion, Judgement, Basis, ProblemCode, Outcome, Statistic, Status, Law, Outlook);
+display_as_serialised!(
+    Conclusion,
+    Judgement,
+    Basis,
+    ProblemCode,
+    Outcome,
+    Statistic,
+    Status,
+    Law,
+    Outlook,
+    CaseResult,
+    PhaseName
+);

@@ -1,0 +1,73 @@
+//! Why a bundle is rejected.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Problem {
+    pub code: ProblemCode,
+    pub message: String,
+}
+
+/// `docs/bundle.md` explains each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ProblemCode {
+    Unreadable,
+    OverLimit,
+    Unsealed,
+    SealMalformed,
+    UnsafePath,
+    NotRegularFile,
+    FileMissing,
+    FileUnlisted,
+    DigestMismatch,
+    SignatureMissing,
+    SignatureInvalid,
+    SignerNotAllowed,
+
+    FutureVersion,
+    InvalidJson,
+    UnknownField,
+    RepeatedKey,
+    SchemaViolation,
+    SpecInvalid,
+    SpecMismatch,
+
+    SampleMissing,
+    SampleAdded,
+    SampleRepeated,
+    SampleMoved,
+    SampleRelabelled,
+    WarmupRelabelled,
+    SampleOverlap,
+    SampleZeroLength,
+    OutcomeMismatch,
+    RunCut,
+    PinMismatch,
+    CorpusChanged,
+    ExecutableChanged,
+    ExecutableMismatch,
+    HostMismatch,
+    RecordMismatch,
+    GuardUnprobed,
+
+    RawCount,
+    StoredCount,
+    ReferenceCount,
+    TemplateCount,
+    RecordCount,
+    StoreFileMissing,
+    StoreFileUncounted,
+    StoreFileChanged,
+    StoreUnreadable,
+    StoreDecodesDifferently,
+    ArtifactMissing,
+    ArtifactMismatch,
+    ArtifactUnexpected,
+    CaseMismatch,
+
+    NotShards,
+    ShardRepeated,
+    ShardForeign,
+}

@@ -1,0 +1,105 @@
+//! Test suites: the cases that each lists, and the slice of them that this run is to cover.
+
+pub mod junit;
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use bench_format::cases::{Inventory, digest_of_names};
+use bench_format::shard::weights_of;
+use bench_format::{layout, limits};
+use globset::{GlobBuilder, GlobSet};
+
+use crate::bundle::Bundle;
+use crate::error::{AtPath, Error, Refusal};
+use crate::hooks::Hooks;
+use crate::launch::Launcher;
+use crate::weights::Durations;
+
+/// By cell: the names of its slice, sorted.
+pub type Slices = BTreeMap<usize, Vec<String>>;
+
+pub struct Lister<'a> {
+    pub launcher: Launcher<'a>,
+    /// From `--cases`.
+    pub globs: &'a [String],
+    pub durations: Option<&'a Durations>,
+}
+
+/// Only `*` and `?` are special: the names of cases are full of brackets.
+fn matcher(globs: &[String]) -> impl Fn(&str) -> bool + use<> {
+    let glob = |glob: &String| {
+        let escaped = globset::escape(glob).replace("[*]", "*").replace("[?]", "?");
+        GlobBuilder::new(&escaped).backslash_escape(false).build().ok()
+    };
+    let (takes_all, set) =
+        (globs.is_empty(), GlobSet::new(globs.iter().filter_map(glob)).unwrap_or_default());
+    move |name| takes_all || set.is_match(name)
+}
+
+impl Lister<'_> {
+    /// Runs each `list`, and writes each slice for its subject and into the bundle.
+    pub fn list(
+        &self,
+        hooks: &mut Hooks,
+        bundle: &Bundle,
+        inventories: &mut Vec<Inventory>,
+    ) -> Result<Slices, Error> {
+        let (plan, mut slices) = (self.launcher.plan(), Slices::new());
+        for cell in plan.cells_run() {
+            let (subject, key) = (plan.subject_of(cell), &plan.cells[cell].key);
+            let Some(list) = &subject.list else { continue };
+            let (what, path) = (format!("`list` of {key}"), self.launcher.cases_file(cell));
+            hooks.capture(&what, self.launcher.hook(cell, list), &path)?;
+            let mut names = read_names(&path).map_err(|cause| Error::Hook { what, cause })?;
+            let listed = names.len() as u64;
+            let (in_spec, in_flag) = (matcher(&subject.select), matcher(self.globs));
+            names.retain(|name| in_spec(name) && in_flag(name));
+            if names.is_empty() {
+                return Err(Refusal::NoCases(key.to_string()).into());
+            }
+            let (chosen, chosen_sha256) =
+                (names.len() as u64, digest_of_names(names.iter().map(String::as_str)));
+            if let Some(shard) = plan.shard.filter(|_| subject.sliced) {
+                let earlier = self.durations.and_then(|durations| durations.cases.get(key));
+                let durations: Vec<_> = names.iter().map(|name| earlier?.get(name).copied()).collect();
+                let mut is_ours = shard.deal(&weights_of(&durations)).into_iter();
+                names.retain(|_| is_ours.next() == Some(true));
+            }
+            fs::write(&path, names.iter().flat_map(|name| [name, "\n"]).collect::<String>())
+                .doing("write", &path)?;
+            bundle.copy_in(&layout::case_names(cell), &path)?;
+            inventories.push(Inventory {
+                cell: key.clone(),
+                listed,
+                chosen,
+                chosen_sha256,
+                slice: names.len() as u64,
+            });
+            slices.insert(cell, names);
+        }
+        Ok(slices)
+    }
+}
+
+/// Sorted.
+fn read_names(path: &std::path::Path) -> Result<Vec<String>, String> {
+    let too_many = || format!("it printed over {} cases or {} MiB", limits::CASES, limits::CASE_BYTES >> 20);
+    if path.metadata().is_ok_and(|file| file.len() > limits::CASE_BYTES) {
+        return Err(too_many());
+    }
+    let text = fs::read_to_string(path).map_err(|error| error.to_string())?;
+    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| !line.is_empty());
+    let mut names: Vec<String> = lines.take(limits::CASES + 1).map(Into::into).collect();
+    names.sort_unstable();
+    match names.windows(2).find(|pair| pair[0] == pair[1]) {
+        _ if names.is_empty() => {
+            Err("it printed no case; it must print one name on each line of stdout".into())
+        }
+        _ if names.len() > limits::CASES => Err(too_many()),
+        Some(pair) => {
+            Err(format!("it printed `{}` twice, so their results could not be told apart", pair[0]))
+        }
+        None => Ok(names),
+    }
+}

@@ -1,0 +1,35 @@
+//! Demands the evidence that guards and phases rest on.
+
+use bench_format::layout::RUN;
+use bench_format::plan::Plan;
+use bench_format::run::Run;
+use bench_format::spec::Order;
+use bench_format::verdict::ProblemCode as Code;
+
+use super::Runs;
+use crate::problems::Problems;
+
+pub(super) fn check(plan: &Plan, run: &Run, runs: &Runs, problems: &mut Problems) {
+    // A run that ended in its set-up measured nothing.
+    if !run.complete && runs.cells.iter().all(|cell| cell.first_output.is_none()) {
+        return;
+    }
+    for (index, program) in plan.spec.guard.forbid.iter().enumerate() {
+        let holds = run.probes.get(index).is_some_and(|probe| probe.program == *program && probe.holds());
+        problems.require(holds, Code::GuardUnprobed, || {
+            format!("{RUN} has no successful probe of the guard on `{program}`")
+        });
+    }
+    // Both fields are optional, and go together.
+    let was_empty = run.shared_work.as_ref().map_or(run.phases.is_empty(), |work| work.entries_at_start == 0);
+    problems.require(
+        was_empty || plan.spec.protocol.order != Order::Sequential,
+        Code::RecordMismatch,
+        || format!("{RUN} does not record the phases' {{work}} as empty at the start"),
+    );
+    problems.require(
+        !run.complete || run.phases.iter().all(|phase| phase.finished),
+        Code::RecordMismatch,
+        || format!("{RUN} says that the run is complete, and that one of its phases is not"),
+    );
+}

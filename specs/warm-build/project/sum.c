@@ -1,0 +1,5 @@
+#include "sum.h"
+
+long sum_to(long last) {
+    return last * (last + 1) / 2;
+}

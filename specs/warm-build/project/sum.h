@@ -1,0 +1,1 @@
+long sum_to(long last);
