@@ -47,9 +47,13 @@ def reconciled(folder, paths):
     return json.loads(run(ADMITTER, *paths.splitlines(), "--format=json", cwd=folder, codes=(0, 1, 3)))
 
 
-@pytest.mark.parametrize(("gates", "exclusive"), [("", False), (TIMED, True)])
+@pytest.mark.parametrize(("gates", "exclusive"), [("", False), (TIMED, True)], ids=["untimed", "timed"])
 def test_an_array_runs_every_shard(cluster, tmp_path, gates, exclusive):
-    body = "protocol = { samples = 1, warmups = 0 }\n" + SUITE % 'scontrol show job "$SLURM_JOB_ID" >> jobs' + gates
+    body = (
+        "protocol = { samples = 1, warmups = 0 }\n"
+        + SUITE % 'scontrol show job "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID" >> jobs'
+        + gates
+    )
     folder, process = submit(cluster, tmp_path, body, "--set", "word=$(a) 'b", "--", "--comment=passed on")
     paths, said = process.communicate(timeout=120)
     assert process.returncode == 0, said
@@ -62,7 +66,9 @@ def test_an_array_runs_every_shard(cluster, tmp_path, gates, exclusive):
 
 
 def test_a_lost_task_is_reported_and_not_retried(cluster, tmp_path):
-    script = 'echo >> "tries-$SLURM_ARRAY_TASK_ID"; if [ "$SLURM_ARRAY_TASK_ID" = 2 ]; then kill -9 "$SLURM_TASK_PID"; fi'
+    script = (
+        'echo >> "tries-$SLURM_ARRAY_TASK_ID"; if [ "$SLURM_ARRAY_TASK_ID" = 2 ]; then kill -9 "$SLURM_TASK_PID"; fi'
+    )
     folder, process = submit(cluster, tmp_path, SUITE % script)
     paths, said = process.communicate(timeout=120)
     assert (process.returncode, (folder / "tries-2").read_text()) == (1, "\n")

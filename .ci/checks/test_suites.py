@@ -24,7 +24,9 @@ def test_the_warm_build_examples(tmp_path, name, wanted, status):
 def test_the_guard_tells_the_programs_behind_rustup_apart(tmp_path, program, wanted):
     real = Path(run("rustc", "--print", "sysroot").decode().strip()) / "bin" / program
     body = f"guard.forbid = ['cargo']\nsubject.a = {{ shell = 'rustc -V; {real} -V', samples = 1 }}\n"
-    assert verdict(bundle_of(tmp_path, body + "[[gate]]\nid = 'g'\nkind = 'succeeds'\nsubject = 'a'"))["verdict"] == wanted
+    assert (
+        verdict(bundle_of(tmp_path, body + "[[gate]]\nid = 'g'\nkind = 'succeeds'\nsubject = 'a'"))["verdict"] == wanted
+    )
 
 
 def test_pytest_as_the_docs_show_it(tmp_path, monkeypatch):
@@ -34,7 +36,7 @@ def test_pytest_as_the_docs_show_it(tmp_path, monkeypatch):
         "import pytest\n"
         "class TestA:\n"
         "    @pytest.mark.parametrize('x', ['a b', 'c/d.e', '<&>', 'é'])\n"
-        "    def test_p(self, x): print('{\"case\": \"x\", \"result\": \"failed\"}')\n"
+        '    def test_p(self, x): print(\'{"case": "x", "result": "failed"}\')\n'
         "@pytest.mark.skip\n"
         "def test_s(): pass\n"
     )

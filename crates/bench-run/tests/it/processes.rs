@@ -220,7 +220,8 @@ fn a_missing_program_or_a_failed_setup_stops_the_run_before_any_sample() {
     ];
     for (second, code, message) in cases {
         let sandbox = once(&format!("{first}\n[subject.second]\n{second}"));
-        assert_eq!(sandbox.run(&[]).exits(code).says(message).stdout, "");
+        let stopped = sandbox.run(&[]).exits(code).says(message);
+        assert!(if code == 2 { stopped.stdout.is_empty() } else { stopped.bundle().samples().is_empty() });
         assert!(sandbox.path("cleaned").exists() && !sandbox.path("ran").exists());
     }
 }
