@@ -14,7 +14,7 @@ ci:
 
 # Write schemas/ from the types.
 schemas:
-    for name in spec run sample case verdict; do cargo run -q -p bench-admit -- schema $name > schemas/$name.schema.json; done
+    for name in spec run sample case reply verdict; do cargo run -q -p bench-admit -- schema $name > schemas/$name.schema.json; done
 
 # Measure each target beside its peer; see docs/performance.md for the parts and what they need.
 bench *parts: build

@@ -19,6 +19,7 @@ pub mod shard;
 pub mod sign_test;
 pub mod spec;
 pub mod text;
+pub mod trial;
 pub mod verdict;
 
 /// The version of the bundle format, which also fixes the schedule.
@@ -44,7 +45,17 @@ pub mod layout {
         format!("artifacts/corpus/{digest}.zst")
     }
 
-    /// An answer or a record.
+    /// What a codec on trial decoded, where that is not the corpus's file; under zstd.
+    pub fn decoded(digest: &crate::digest::Digest) -> String {
+        format!("artifacts/decoded/{digest}.zst")
+    }
+
+    /// The model's replies on the format of the plan's `cell`.
+    pub fn replies(cell: usize) -> String {
+        format!("artifacts/replies/{cell}.jsonl")
+    }
+
+    /// An answer, a record, or the sample that a prompt shows.
     pub fn output(digest: &crate::digest::Digest) -> String {
         format!("artifacts/outputs/{digest}")
     }

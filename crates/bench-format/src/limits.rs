@@ -50,3 +50,15 @@ pub const CASE_BYTES: u64 = 256 << 20;
 pub const VERDICT_BYTES: u64 = 1 << 30;
 /// Metric values that one run may report.
 pub const REPORTED_VALUES: usize = 40_000;
+
+/// Rows of a generated data set.
+pub const ROWS: u64 = 100_000_000;
+/// A file whose round trip is classified, or whose tokens are counted. It is held in memory.
+pub const DATA_BYTES: u64 = 2 << 30;
+/// In-process iterations.
+pub const ITERATIONS: u32 = 10_000;
+/// Records in a prompt, and tasks of one kind.
+pub const SAMPLE_RECORDS: usize = 5_000;
+pub const TASKS: usize = 100;
+/// One reply of a model.
+pub const REPLY_BYTES: u64 = 256 << 10;

@@ -12,6 +12,7 @@ use crate::number::Quantity;
 use crate::phases::{Identity, Probe, RunnerPhase, SharedWork, StorageBefore};
 use crate::shard::{Shard, Weights};
 use crate::spec::Reference;
+use crate::trial::QuizRecord;
 
 /// The tag of a host that was given none.
 pub const UNKNOWN_KIND: &str = "unknown";
@@ -64,6 +65,9 @@ pub struct Run {
     /// One for each program that `[guard]` forbids.
     #[serde(default)]
     pub probes: Vec<Probe>,
+    /// One for each cell that an `accuracy` gate reads.
+    #[serde(default)]
+    pub quizzes: Vec<QuizRecord>,
     /// Under `sequential`.
     pub shared_work: Option<SharedWork>,
     #[serde(default)]
@@ -235,6 +239,12 @@ pub struct StoreRecord {
     /// For the built-in log store, and a store that reports its templates.
     pub log: Option<LogCounts>,
     pub mismatch: Option<Mismatch>,
+    /// For a format on trial: what its first `decode` wrote.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decoded: Option<Vec<ListedFile>>,
+    /// If that is not the corpus: the digest of the listing of its own store.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reencoded_sha256: Option<Digest>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -57,6 +57,12 @@ pub struct Sample<'a> {
     /// The digest of the listing of the files that a codec wrote.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub files_sha256: Option<Digest>,
+    /// Of the first store or stdout, by o200k and by cl100k, if they are counted and it is text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<[u64; 2]>,
+    /// Why the codec refused the data.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unsupported: Option<String>,
     /// The digest of the subject's `input`, just before the run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub input_sha256: Option<Digest>,
@@ -130,6 +136,8 @@ impl<'a> Sample<'a> {
             incident: None,
             stored_bytes: None,
             files_sha256: None,
+            tokens: None,
+            unsupported: None,
             input_sha256: None,
             physical_bytes: None,
             file_count: None,
@@ -152,6 +160,9 @@ impl<'a> Sample<'a> {
             plan.forbidden(cell).find(|(_, program)| !self.launches.contains_key(*program))
         {
             return Some((Outcome::Error, format!("the guard on `{program}` was not read")));
+        }
+        if let Some(reason) = &self.unsupported {
+            return Some((Outcome::Error, format!("it refused the data: {reason}")));
         }
         let expect = &plan.cells[cell].expect;
         let is_late = self.wall_ns > Some(plan.timeout_ns);
@@ -194,6 +205,7 @@ impl<'a> Sample<'a> {
             Metric::StdoutBytes => self.stdout_bytes,
             Metric::StoredBytes => self.stored_bytes,
             Metric::GzipBytes => None,
+            Metric::Tokens(tokenizer) => self.tokens.map(|counts| counts[*tokenizer as usize]),
             Metric::PhysicalBytes => self.physical_bytes,
             Metric::FileCount => self.file_count,
             Metric::Reported(name) => {

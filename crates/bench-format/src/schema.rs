@@ -7,9 +7,10 @@ use crate::cases::CaseLine;
 use crate::run::Run;
 use crate::sample::Sample;
 use crate::spec::Spec;
+use crate::trial::ReplyLine;
 use crate::verdict::Verdict;
 
-pub const NAMES: [&str; 5] = ["spec", "run", "sample", "case", "verdict"];
+pub const NAMES: [&str; 6] = ["spec", "run", "sample", "case", "reply", "verdict"];
 
 pub fn named(name: &str) -> Option<Value> {
     let schema = match name {
@@ -17,6 +18,7 @@ pub fn named(name: &str) -> Option<Value> {
         "run" => schema_for!(Run),
         "sample" => schema_for!(Sample),
         "case" => schema_for!(CaseLine),
+        "reply" => schema_for!(ReplyLine),
         "verdict" => schema_for!(Verdict),
         _ => return None,
     };

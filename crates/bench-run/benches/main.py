@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import admission
+import data_formats
 import harness
 import held_out
 import store
@@ -24,6 +25,8 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "matrix": timing.matrix,
     "admission": admission.speed,
     "shards": admission.shards,
+    "datasets": data_formats.generating,
+    "formats": data_formats.trial,
 }
 
 

@@ -88,6 +88,16 @@ impl Bundle {
         self.add(name, |file| io::copy(&mut File::open(from)?, file).map(drop))
     }
 
+    /// Under zstd. Such files are named by their digests, so one that is there already stays.
+    pub fn pack_in(&self, name: &str, from: &Path) -> Result<(), Error> {
+        if self.path.join(name).exists() {
+            return Ok(());
+        }
+        self.add(name, |packed| {
+            zstd::stream::copy_encode(File::open(from)?, packed, zstd::DEFAULT_COMPRESSION_LEVEL)
+        })
+    }
+
     /// One write for each sample, so that a killed run leaves whole lines.
     pub fn journal(&mut self, sample: &Sample) -> Result<(), Error> {
         self.worth_keeping = true;

@@ -30,6 +30,8 @@ pub enum Error {
     #[error("cannot read the log store: {0}")]
     StoreRead(#[from] logstore_read::ReadError),
     #[error(transparent)]
+    Format(#[from] bench_codecs::Error),
+    #[error(transparent)]
     StoreWrite(#[from] logstore::WriteError),
 }
 
@@ -50,6 +52,10 @@ pub enum Refusal {
     WrongHost(String),
     #[error("{0}")]
     Answer(String),
+    #[error("[model]: {0}")]
+    Model(String),
+    #[error("nothing was sent; to send these prompts, run again with --confirm-spend")]
+    Unconfirmed,
     #[error("[guard]: {0}")]
     Guard(String),
     #[error("`select` and --cases leave no case of {0}")]

@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 use bench_format::digest::Digest;
 use bench_format::layout;
 use bench_format::run::Executable;
-use bench_format::spec::{Command, Order};
+use bench_format::spec::{Command, OWN_PROGRAM, Order};
 
-use crate::builtin;
 use crate::bundle::Bundle;
 use crate::error::{AtPath, Error, Refusal};
 use crate::files::Stamp;
@@ -37,6 +36,13 @@ impl Executables {
                 found.add(subject_name, name.clone(), true, launcher.spec.folder().join(name))?;
             }
         }
+        if let Some(job) = launcher.model().filter(|_| !plan.quizzed().is_empty()) {
+            let (subject, program) = ("[model]".to_owned(), job.argv[0].clone());
+            let Some(path) = find_program(&job, &program) else {
+                return Err(Refusal::NoProgram { subject, program }.into());
+            };
+            found.add(&subject, program, false, path)?;
+        }
         Ok(found)
     }
 
@@ -52,7 +58,7 @@ impl Executables {
         let plan = launcher.plan();
         let (subject, program) = (plan.subject_name(cell), plan.program_name(cell, launcher.params));
         let Some(command) = plan.command_of(cell) else {
-            return self.add(subject, program, false, builtin::PROGRAM.into()).map(drop);
+            return self.add(subject, program, false, OWN_PROGRAM.into()).map(drop);
         };
         let job = launcher.timed(cell, command, Paths::default());
         let Some(path) = find_program(&job, &job.argv[0]) else {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use bench_format::placeholder::OUTPUT;
 use bench_format::sample::Incident;
-use bench_format::spec::Generate;
+use bench_format::spec::Command;
 
 use crate::error::{AtPath, Error};
 use crate::files;
@@ -77,10 +77,10 @@ impl Hooks {
         &mut self,
         spec: &SpecFile,
         index: usize,
-        generate: &Generate,
+        command: &Command,
         output: &Path,
     ) -> Result<(), Error> {
-        let argv = generate.command.argv(|name| (name == OUTPUT).then(|| output.to_string_lossy()));
+        let argv = command.argv(|name| (name == OUTPUT).then(|| output.to_string_lossy()));
         let job = crate::launch::untimed(spec, argv, Vec::new(), true);
         let what = format!("`generate` of corpus `{}`", spec.plan.corpus_name(index));
         self.run(&what, &format!("corpus-{index}"), job).map(|output| self.show(&output))

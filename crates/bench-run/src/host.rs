@@ -13,9 +13,7 @@ use nix::unistd::Pid;
 /// `work` is the folder that runs will read and write in.
 pub fn detect(hardware_kind: String, pinned_cpus: Vec<usize>, work: &Path) -> Host {
     let cpuinfo = read("/proc/cpuinfo").unwrap_or_default();
-    let memory_bytes = read("/proc/meminfo")
-        .and_then(|meminfo| field(&meminfo, "MemTotal", ':')?.strip_suffix(" kB")?.parse::<u64>().ok())
-        .map(|kibibytes| kibibytes * 1024);
+    let memory_bytes = bytes_in("/proc/meminfo", "MemTotal");
     let device =
         fs::metadata(work).ok().map(|folder| format!("{}:{}", major(folder.dev()), minor(folder.dev())));
     let cpu = pinned_cpus.first().unwrap_or(&0);
@@ -51,6 +49,15 @@ pub fn load() -> Option<Quantity> {
 
 pub fn may_use_cpu(cpu: usize) -> bool {
     sched_getaffinity(Pid::from_raw(0)).and_then(|allowed| allowed.is_set(cpu)).unwrap_or(false)
+}
+
+/// This process's resident memory.
+pub fn resident_bytes() -> Option<u64> {
+    bytes_in("/proc/self/status", "VmRSS")
+}
+
+fn bytes_in(path: &str, key: &str) -> Option<u64> {
+    Some(field(&read(path)?, key, ':')?.strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
 }
 
 fn read(path: impl AsRef<Path>) -> Option<String> {

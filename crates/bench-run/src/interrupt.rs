@@ -2,10 +2,14 @@
 //! ends a `cleanup` that hangs.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, LazyLock};
-use std::{fs, io};
+use std::time::Duration;
+use std::{fs, io, thread};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use crate::error::Error;
 
 static PENDING: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
@@ -31,4 +35,20 @@ pub fn is_pending() -> bool {
 /// As [`is_pending`], for the caller that acts on it.
 pub fn take() -> bool {
     PENDING.swap(false, Ordering::Relaxed)
+}
+
+/// For work that cannot be stopped: an interrupt leaves its thread behind.
+pub fn or_wait_for<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Error> {
+    if take() {
+        return Err(Error::Interrupted);
+    }
+    let (done, result) = channel();
+    thread::spawn(move || done.send(work()));
+    loop {
+        match result.recv_timeout(Duration::from_millis(100)) {
+            Err(RecvTimeoutError::Timeout) if take() => return Err(Error::Interrupted),
+            Err(RecvTimeoutError::Timeout) => {}
+            finished => return Ok(finished.expect("the thread answers")),
+        }
+    }
 }

@@ -11,12 +11,14 @@ use bench_format::plan::Plan;
 use bench_format::spec::{Command, Order};
 
 use crate::corpus::Staged;
+use crate::model;
 use crate::spec_file::SpecFile;
 use crate::supervisor::{Job, Output};
 use crate::work::Work;
 
 /// The variable that names the report channel's file.
-const REPORT_VARIABLE: &str = "BENCH_REPORT";
+pub const REPORT_VARIABLE: &str = "BENCH_REPORT";
+pub const ITERATIONS_VARIABLE: &str = "BENCH_ITERATIONS";
 /// How much of a `version` command's output is recorded.
 const VERSION_CHARS: usize = 1000;
 /// Unless `[expect]` needs the digest, more output than this is counted but not hashed.
@@ -50,6 +52,7 @@ pub fn untimed(spec: &SpecFile, argv: Vec<String>, env: Vec<(String, String)>, i
         inherit_env,
         stdin: None,
         output: Output::Saved(PathBuf::new()),
+        withheld: spec.plan.spec.model.iter().flat_map(|_| model::KEY_VARIABLES).map(Into::into).collect(),
         copy_to: None,
         timeout_ns: spec.plan.timeout_ns,
         cpus: Vec::new(),
@@ -145,6 +148,13 @@ impl<'a> Launcher<'a> {
 
     pub fn hook(&self, cell: usize, command: &Command) -> Job {
         self.job(cell, command.argv(|name| self.lookup(cell, Paths::default(), name)), Paths::default())
+    }
+
+    /// The job of a model that is a command.
+    pub fn model(&self) -> Option<Job> {
+        let model = self.plan().spec.model.as_ref()?;
+        let argv = model.command.as_ref()?.argv(|_| None::<&str>);
+        Some(untimed(self.spec, argv, vec![("BENCH_MAX_TOKENS".into(), model.max_tokens.to_string())], true))
     }
 
     /// `prepare` belongs to a run, so it is under the guard too.

@@ -15,6 +15,7 @@ mod identity;
 mod interrupt;
 mod launch;
 mod measure;
+mod model;
 mod page_cache;
 mod progress;
 mod reference;
@@ -35,7 +36,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{check, init, pin, run, slurm};
+use crate::commands::{check, datasets, init, pin, run, slurm};
 use crate::error::Error;
 use crate::progress::Progress;
 use crate::request::Request;
@@ -75,6 +76,11 @@ enum Command {
         #[arg(long, value_name = "PATH", conflicts_with = "candidate")]
         logs: Option<String>,
     },
+    /// List the seeded data sets, or write one out
+    Datasets(datasets::Datasets),
+    /// What a built-in format or parser runs as
+    #[command(subcommand, hide = true)]
+    Builtin(builtin::Operation),
     /// Use the built-in log store on its own
     #[command(subcommand)]
     Logstore(builtin::Logstore),
@@ -112,6 +118,8 @@ fn dispatch(cli: Cli, progress: &Progress) -> Result<(), Error> {
         Some(Command::Init { candidate, baseline, .. }) => {
             init::compare(&candidate.unwrap_or_default(), &baseline.unwrap_or_default())
         }
+        Some(Command::Datasets(datasets)) => datasets.run(),
+        Some(Command::Builtin(operation)) => operation.run(),
         Some(Command::Logstore(logstore)) => logstore.run(),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

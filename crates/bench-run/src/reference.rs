@@ -1,10 +1,5 @@
 //! Takes the zstd sizes that `compression` gates compare with.
 
-use std::fs::File;
-use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::Duration;
-use std::{io, thread};
-
 use bench_format::digest::total_bytes;
 use bench_format::layout;
 use bench_format::run::ReferenceSize;
@@ -38,21 +33,10 @@ pub fn take(
             let step =
                 format!("compressing `{name}` with zstd -{level} for the reference, which is then cached");
             progress.counted_step(&step, total_bytes(files), Counting::Bytes);
-            let (done, result) = channel();
             let bar = progress.clone();
-            // zstd cannot be stopped in the middle of a job, so an interrupt leaves this thread behind.
-            thread::spawn(move || {
-                done.send(
-                    Reference::new(&contents, joined, level, &cache).measure(&|bytes| bar.advance(bytes)),
-                )
-            });
-            loop {
-                match result.recv_timeout(Duration::from_millis(100)) {
-                    Err(RecvTimeoutError::Timeout) if interrupt::take() => return Err(Error::Interrupted),
-                    Err(RecvTimeoutError::Timeout) => {}
-                    finished => break finished.expect("the reference's thread answers")?,
-                }
-            }
+            interrupt::or_wait_for(move || {
+                Reference::new(&contents, joined, level, &cache).measure(&|bytes| bar.advance(bytes))
+            })??
         }
     };
     Ok(ReferenceSize { level, framing, library: library_version().into(), bytes })
@@ -61,12 +45,6 @@ pub fn take(
 /// Keeps the corpus itself, for an admitter that cannot rebuild it from a store.
 pub fn retain(corpus: &Staged, bundle: &Bundle) -> Result<(), Error> {
     corpus.record.files.iter().try_for_each(|file| {
-        bundle.add(&layout::corpus_file(&file.sha256), |packed| -> io::Result<()> {
-            zstd::stream::copy_encode(
-                File::open(corpus.folder.join(&file.name))?,
-                packed,
-                zstd::DEFAULT_COMPRESSION_LEVEL,
-            )
-        })
+        bundle.pack_in(&layout::corpus_file(&file.sha256), &corpus.folder.join(&file.name))
     })
 }

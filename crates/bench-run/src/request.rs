@@ -48,6 +48,9 @@ pub struct Request {
     /// Sign the seal with this OpenSSH private key
     #[arg(long, value_name = "KEY")]
     pub sign: Option<PathBuf>,
+    /// Send the prompts of `accuracy` gates to the model
+    #[arg(long)]
+    pub confirm_spend: bool,
     /// Run only the test cases that match; a selection cannot pass as the suite
     #[arg(long, value_name = "GLOB")]
     pub cases: Vec<String>,
@@ -117,6 +120,7 @@ impl Request {
             work_dir,
             keep_work,
             sign,
+            confirm_spend,
             cases,
             weights,
             shard: _,
@@ -124,7 +128,11 @@ impl Request {
             shards: _,
             sbatch: _,
         } = self;
-        let switches = [("--allow-unknown-hardware", allow_unknown_hardware), ("--keep-work", keep_work)];
+        let switches = [
+            ("--allow-unknown-hardware", allow_unknown_hardware),
+            ("--keep-work", keep_work),
+            ("--confirm-spend", confirm_spend),
+        ];
         let parts = [
             vec![Path::new(".").join(self.spec()).into()],
             switches.iter().filter(|(_, is_on)| **is_on).map(|(flag, _)| flag.into()).collect(),

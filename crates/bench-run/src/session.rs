@@ -18,13 +18,14 @@ use crate::progress::Progress;
 use crate::suite::{Lister, Slices};
 use crate::supervisor::Job;
 use crate::weights::Durations;
-use crate::{identity, interrupt, storage};
+use crate::{identity, interrupt, reference, storage};
 
 pub struct Session<'a> {
     pub hooks: Hooks,
     pub bundle: &'a mut Bundle,
     pub run: &'a mut Run,
     pub progress: &'a Progress,
+    pub confirm_spend: bool,
 }
 
 /// What set-up leaves for measuring.
@@ -89,14 +90,22 @@ impl Session<'_> {
     }
 
     pub fn measure(&mut self, launcher: Launcher, ready: Ready, epoch_ns: u64) -> Result<(), Error> {
+        let plan = launcher.plan();
         let Ready { executables, guard, slices } = ready;
         let measure = || {
             executables.attach(self.bundle)?;
+            plan.corpora_on_trial()
+                .into_iter()
+                .try_for_each(|corpus| reference::retain(&launcher.corpora[corpus], self.bundle))?;
             let mut measurer = Measurer::new(launcher, self.progress, self.bundle, guard, slices)?;
             self.run.drops_cache = measurer.drops_cache();
+            let prompts = measurer.prepare_prompts(self.confirm_spend)?;
             let measured = measurer
                 .measure(self.run.seed, epoch_ns, &mut self.hooks)
-                .and_then(|()| measurer.take_records(&mut self.run.records));
+                .and_then(|()| measurer.take_records(&mut self.run.records))
+                .and_then(|()| {
+                    prompts.map_or(Ok(()), |prompts| measurer.ask(prompts, &mut self.run.quizzes))
+                });
             self.run.stores = measurer.into_stores();
             self.run.footprints = measured.and_then(|()| storage::footprints(launcher, self.progress))?;
             Ok(())

@@ -53,6 +53,7 @@ impl SpecFile {
             Some(_) if plan.subject_of(index).builtin.is_some() || plan.counts_templates(index) => {
                 Needs::Records
             }
+            Some(_) if cell.level.is_some() => Needs::Json,
             Some(_) => Needs::Content,
         });
         needs.max().unwrap_or_default()

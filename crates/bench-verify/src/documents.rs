@@ -46,6 +46,21 @@ impl Schema {
             .map(|error| format!("{}: {}", error.instance_path(), error.masked()));
         Err((Code::SchemaViolation, cause.unwrap_or_default()))
     }
+
+    /// A document on each line of the file `name`.
+    pub fn parse_lines<'a, T: Deserialize<'a>>(
+        &self,
+        name: &str,
+        text: &'a [u8],
+        problems: &mut Problems,
+    ) -> Option<Vec<T>> {
+        let parse = |(line, number)| {
+            self.parse(line)
+                .map_err(|(code, cause)| problems.add(code, format!("{name}, line {number}: {cause}")))
+                .ok()
+        };
+        text.split_inclusive(|&byte| byte == b'\n').zip(1..).map(parse).collect()
+    }
 }
 
 pub(crate) fn classify(error: serde_json::Error) -> (Code, String) {

@@ -8,6 +8,7 @@
 mod artifacts;
 mod claim;
 mod documents;
+mod formats;
 mod gates;
 mod notes;
 mod problems;

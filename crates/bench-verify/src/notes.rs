@@ -66,7 +66,10 @@ pub(crate) fn of(evidence: &Admitted) -> Vec<String> {
         let stdout = |cell: usize| cells[cell].first_output?.stdout_sha256;
         // Checked answers may be printed in other ways.
         let is_checked = [cell, baseline].iter().all(|&cell| plan.cells[cell].answer.is_some());
-        if !is_checked && stdout(cell).zip(stdout(baseline)).is_some_and(|(own, other)| own != other) {
+        if !is_checked
+            && !plan.cells[cell].keeps_output
+            && stdout(cell).zip(stdout(baseline)).is_some_and(|(own, other)| own != other)
+        {
             note_once(1, cell, baseline, "print different output, so they may not do the same work");
         }
     }

@@ -53,6 +53,17 @@ impl Sealed {
         is_there.then(|| self.read(name, problems)).flatten()
     }
 
+    /// The output that has this digest.
+    pub fn read_output(&self, digest: Digest, problems: &mut Problems) -> Option<Vec<u8>> {
+        let name = bench_format::layout::output(&digest);
+        let bytes = self.read_artifact(&name, limits::OUTPUT_BYTES, problems)?;
+        problems
+            .require(self.files[&name].sha256 == digest, Code::ArtifactMismatch, || {
+                format!("{name} does not have that digest")
+            })
+            .then_some(bytes)
+    }
+
     /// The files under `folder`, with their names from there.
     pub fn listing_of(&self, folder: &str) -> Vec<ListedFile> {
         let prefix = format!("{folder}/");

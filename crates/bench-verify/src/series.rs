@@ -8,6 +8,7 @@ use bench_format::plan::{Plan, PlannedCell};
 use bench_format::run::Footprint;
 use bench_format::sample::{Halves, Outcome, Sample};
 use bench_format::spec::{Metric, Statistic};
+use bench_format::trial::IN_PROCESS;
 use num_bigint::BigInt;
 
 pub struct CellRuns {
@@ -20,7 +21,11 @@ pub struct CellRuns {
     pub(crate) first_output: Option<Output>,
     /// Some later `ok` run's output was unlike the first's.
     pub(crate) output_varies: bool,
-    /// For a cell with an answer, each distinct stdout.
+    /// Of its first run.
+    pub(crate) tokens: Option<[u64; 2]>,
+    /// Every value that its samples reported under each name of [`IN_PROCESS`].
+    pub(crate) in_process: Option<Box<[Series; 3]>>,
+    /// For a cell whose stdout is kept, each distinct one.
     pub(crate) outputs: BTreeSet<Option<Digest>>,
 }
 
@@ -69,13 +74,15 @@ impl CellRuns {
             series,
             first_output: None,
             output_varies: false,
+            tokens: None,
+            in_process: None,
             outputs,
         }
     }
 
     /// Takes a sample that is `ok`.
     pub(crate) fn add(&mut self, sample: &Sample, cell: &PlannedCell) {
-        self.outputs.extend(cell.answer.as_ref().map(|_| sample.stdout_sha256));
+        self.outputs.extend(cell.keeps_output.then_some(sample.stdout_sha256));
         let output = Output {
             stdout_sha256: sample.stdout_sha256,
             files_sha256: sample.files_sha256,
@@ -84,12 +91,20 @@ impl CellRuns {
         let is_first = self.first_output.is_none();
         self.output_varies |= *self.first_output.get_or_insert(output) != output;
         *if sample.warmup { &mut self.warmups } else { &mut self.samples } += 1;
+        if is_first {
+            self.tokens = sample.tokens;
+        }
+        if !sample.warmup && !sample.reported.is_empty() {
+            for (series, name) in self.in_process.get_or_insert_default().iter_mut().zip(IN_PROCESS) {
+                series.values.extend(
+                    sample.reported.get(name).into_iter().flatten().map(|&value| 2 * Halves::from(value)),
+                );
+            }
+        }
         // A command's sizes are those of its `storage`, and no run's.
-        for (metric, series) in self
-            .series
-            .iter_mut()
-            .filter(|(metric, _)| cell.operation.is_some() || !metric.is_measured_once())
-        {
+        for (metric, series) in self.series.iter_mut().filter(|(metric, _)| {
+            cell.operation.is_some() || !matches!(metric, Metric::StoredBytes | Metric::GzipBytes)
+        }) {
             let value = sample.metric(metric);
             if is_first {
                 series.first = value;

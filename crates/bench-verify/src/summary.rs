@@ -76,6 +76,8 @@ pub(crate) fn of(whole: &Reconciled) -> Evidence {
             Default::default()
         },
         suites: suites(whole),
+        formats: crate::formats::of(parts),
+        model: plan.spec.model.as_ref().map(|model| model.id.clone()),
         shards: parts.iter().filter_map(shard).collect(),
         phases: if is_single { run.phases.clone() } else { Vec::new() },
     }

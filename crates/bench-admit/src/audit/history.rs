@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use bench_format::spec::{Gate, GateKind, Reference};
+use bench_format::spec::{Gate, GateKind, Level, Reference};
 use bench_format::verdict::Conclusion;
 use serde::Serialize;
 
@@ -45,7 +45,9 @@ pub(super) fn terms(gate: &Gate) -> String {
             (keys.reference == Reference::Joined).then(|| "joined".into()),
         ],
         GateKind::Convergence(keys) => [Some(format!("by record {}", keys.by_line)), None],
-        GateKind::Succeeds(_) | GateKind::Reconstruction(_) | GateKind::Coverage(_) => [None, None],
+        GateKind::Reconstruction(keys) => [(keys.level != Level::Byte).then(|| keys.level.to_string()), None],
+        GateKind::Accuracy(keys) => [keys.baseline.as_ref().map(|baseline| format!("over {baseline}")), None],
+        GateKind::Succeeds(_) | GateKind::Coverage(_) => [None, None],
     };
     let shared = [
         Some(kind.threshold().map_or(kind.name().into(), |threshold| threshold.to_string())),

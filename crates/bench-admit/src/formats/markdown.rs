@@ -4,7 +4,7 @@ use bench_format::text::printable;
 use bench_format::verdict::{Conclusion, Evidence, Verdict};
 
 use super::grid::{FEW_SAMPLES, Grid, Shown, projection_tables};
-use super::words;
+use super::{trials, words};
 
 pub fn render(verdict: &Verdict) -> String {
     let name = verdict.evidence.as_ref().map_or(&verdict.bundle, |evidence| &evidence.spec_name);
@@ -18,6 +18,12 @@ pub fn render(verdict: &Verdict) -> String {
     parts.push(list(words::reasons(verdict).into_iter()));
     let Some(evidence) = &verdict.evidence else { return parts.join("\n") };
     parts.extend(Grid::of(evidence).as_ref().map(matrix));
+    if !evidence.formats.is_empty() {
+        parts.push(
+            header(&trials::COLUMNS) + &evidence.formats.iter().map(trials::row).map(row).collect::<String>(),
+        );
+        parts.extend(trials::has_stars(&evidence.formats).then(|| escape(trials::WHOLE_PROCESS) + "\n"));
+    }
     let findings = verdict.findings.iter().map(|finding| {
         let cells = words::columns(finding).into_iter().chain([words::counts(finding)]);
         format!("| {} {}", marked(finding.result.into()), row(cells))

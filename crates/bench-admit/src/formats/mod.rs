@@ -11,6 +11,7 @@ mod otlp;
 mod parquet;
 mod results_v1;
 mod text;
+pub mod trials;
 pub mod words;
 
 use bench_format::text::printable;

@@ -1,10 +1,12 @@
 //! The verdict for a terminal: what it is about, the findings, and the conclusion last.
 
-use bench_format::text::printable;
+use bench_format::IndexMap;
+use bench_format::text::{counted, printable};
+use bench_format::trial::FormatSummary;
 use bench_format::verdict::{Judgement, Verdict};
 
 use super::grid::{FEW_SAMPLES, Grid, Shown, projection_tables};
-use super::words;
+use super::{trials, words};
 use crate::output::{Table, coloured};
 
 pub fn render(verdict: &Verdict, shown: Shown) -> String {
@@ -22,7 +24,28 @@ pub fn render(verdict: &Verdict, shown: Shown) -> String {
     for problem in &verdict.problems {
         findings.row(None, [&problem.code.to_string(), &problem.message]);
     }
-    for finding in &verdict.findings {
+    let formats = verdict.evidence.as_ref().map_or(&[][..], |evidence| &evidence.formats);
+    // The table of formats shows each level and its cause, so many of them are only counted here.
+    let (tabled, listed): (Vec<_>, Vec<_>) = verdict.findings.iter().partition(|finding| {
+        verdict.findings.len() > 12
+            && finding.round_trip.is_some()
+            && (finding.advisory || finding.result == Judgement::Pass)
+    });
+    let mut tallies = IndexMap::<_, (_, u64)>::new();
+    tabled
+        .into_iter()
+        .for_each(|finding| tallies.entry((&finding.gate, finding.result)).or_insert((finding, 0)).1 += 1);
+    for (finding, count) in tallies.into_values() {
+        let columns = [
+            words::gate(finding),
+            counted(count, "cell"),
+            "-".into(),
+            words::threshold(finding),
+            finding.basis.to_string(),
+        ];
+        findings.row(Some(finding.result.into()), columns);
+    }
+    for finding in listed {
         findings.row(Some(finding.result.into()), words::columns(finding));
         // A grid has the counts of a matrix, which would bury its findings.
         if is_many && finding.result == Judgement::Pass {
@@ -55,12 +78,21 @@ pub fn render(verdict: &Verdict, shown: Shown) -> String {
         [headings].into_iter().chain(rows).for_each(|row| table.row(None, row));
         table.render()
     });
-    let parts = [facts.render()].into_iter().chain(matrix).chain(projections).chain([
-        findings.render(),
-        remarks.render(),
-        conclusion,
-    ]);
+    let parts = [facts.render()]
+        .into_iter()
+        .chain(matrix)
+        .chain([formats_table(formats)])
+        .chain(projections)
+        .chain([findings.render(), remarks.render(), conclusion]);
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn formats_table(formats: &[FormatSummary]) -> String {
+    let mut table = Table::default();
+    formats.iter().take(1).for_each(|_| table.row(None, trials::COLUMNS));
+    formats.iter().for_each(|summary| table.row(None, trials::row(summary)));
+    table.render()
+        + &if trials::has_stars(formats) { format!("{}\n", trials::WHOLE_PROCESS) } else { String::new() }
 }
 
 fn matrix(grid: &Grid, shown: Shown) -> String {

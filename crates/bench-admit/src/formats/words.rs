@@ -48,7 +48,10 @@ pub fn figure(finding: &Finding) -> &str {
 }
 
 pub fn threshold(finding: &Finding) -> String {
-    finding.threshold.as_ref().map_or("no run may fail".into(), ToString::to_string)
+    match (finding.level, &finding.threshold) {
+        (Some(level), _) => format!("at least {level}"),
+        (None, threshold) => threshold.as_ref().map_or("no run may fail".into(), ToString::to_string),
+    }
 }
 
 /// Gate, cells, figure, threshold and basis.
@@ -114,6 +117,7 @@ pub fn facts(bundle: &str, evidence: &Evidence) -> Vec<(&'static str, String)> {
             .iter()
             .filter_map(|output| Some(("toolchain", output.lines().next()?.into()))),
     );
+    facts.extend(evidence.model.iter().map(|model| ("model", model.clone())));
     facts.extend(evidence.suites.iter().map(|suite| {
         let all = selection(evidence, Some(&suite.cell)).unwrap_or_else(|| counted(suite.listed, "case"));
         let [passed, failed, ignored] = [suite.passed, suite.failed, suite.ignored].map(grouped);

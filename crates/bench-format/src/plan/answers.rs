@@ -46,8 +46,13 @@ pub(super) fn bind(plan: &mut Plan) -> Result<(), Fault> {
             plan.cells[cell].answer = Some(answer);
         }
     }
+    plan.cells.iter_mut().for_each(|cell| cell.keeps_output = cell.answer.is_some());
+    Ok(())
+}
+
+pub(super) fn require_retained(plan: &Plan) -> Result<(), Fault> {
     for ((name, subject), cells) in plan.spec.subject.iter().zip(&plan.subject_cells) {
-        if subject.record.is_empty() && plan.cells[cells.clone()].iter().all(|cell| cell.answer.is_none()) {
+        if subject.record.is_empty() && plan.cells[cells.clone()].iter().all(|cell| !cell.keeps_output) {
             continue;
         }
         // A subject may read any corpus that another has mentioned, through a shared file.

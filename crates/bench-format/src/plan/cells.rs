@@ -62,6 +62,8 @@ pub(super) fn expand(spec: &Spec) -> Result<(Vec<PlannedCell>, Vec<Range<usize>>
                 key,
                 expect: Arc::clone(&expect),
                 answer: None,
+                keeps_output: false,
+                level: None,
                 same_input_as: None,
                 is_cold: subject.cache.or(spec.protocol.cache) == Some(Cache::Cold),
                 warmups: 0,

@@ -5,17 +5,14 @@ use std::collections::HashMap;
 use super::{Check, Operation, Plan};
 use crate::cell::{self, Cell};
 use crate::limits;
-use crate::spec::{Fault, Gate, GateKind, Metric};
+use crate::spec::{Fault, Gate, Metric};
 use crate::text::{grouped, suggestion};
 
 pub(super) fn bind(plan: &Plan) -> Result<Vec<Check>, Fault> {
     let (mut checks, mut considered) = (Vec::new(), 0);
     for (index, gate) in plan.spec.gates.iter().enumerate() {
         let fault = |key: &str, message: String| Fault::at(&["gate", &index.to_string(), key], message);
-        let baseline = match &gate.kind {
-            GateKind::Ratio(ratio) => Some(&ratio.baseline),
-            _ => None,
-        };
+        let baseline = gate.kind.baseline();
         for subject in &gate.subject {
             let all = |name: &String| {
                 plan.spec.subject.get_index_of(name).map_or(0..0, |at| plan.subject_cells[at].clone())
@@ -73,7 +70,7 @@ pub(super) fn bind(plan: &Plan) -> Result<Vec<Check>, Fault> {
 
 fn reads(plan: &Plan, gate: &Gate, cell: usize) -> bool {
     let cell = &plan.cells[cell];
-    let of_store = gate.kind.judges_store() || gate.kind.metric() == Some(&Metric::StoredBytes);
+    let of_store = gate.kind.judges_store() || gate.kind.metric().is_some_and(Metric::is_measured_once);
     !(of_store && cell.operation == Some(Operation::Decode))
         && gate.only.iter().all(|(axis, wanted)| cell.key.get(axis).is_none_or(|value| value == wanted.0))
 }

@@ -37,6 +37,10 @@ pub(super) fn check(spec: &Spec) -> Result<Vec<String>, Fault> {
                 rules.require(keys.at_least.value <= exact(1), "at_least", "this share is at most 1")?;
                 rules.require(keys.by_line > 0, "by_line", "it must be above zero")?;
             }
+            GateKind::Accuracy(keys) => {
+                let is_possible = keys.baseline.is_some() || keys.at_least.value <= exact(1);
+                rules.require(is_possible, "at_least", "this share is at most 1: write 0.9 for 90%")?;
+            }
             GateKind::Succeeds(_) | GateKind::Reconstruction(_) | GateKind::Coverage(_) => {}
         }
     }
@@ -60,13 +64,16 @@ impl Rules<'_> {
 
     fn subjects(&self) -> Result<(), Fault> {
         let names = &self.gate.subject;
-        self.require(!names.is_empty(), "subject", "a gate needs a subject")?;
+        self.require(!names.is_empty(), "subject", "a gate needs a subject that it can judge")?;
         self.require(
             names.iter().collect::<HashSet<_>>().len() == names.len(),
             "subject",
             "a subject is listed twice",
         )?;
-        names.iter().try_for_each(|name| self.subject("subject", name))
+        names.iter().try_for_each(|name| self.subject("subject", name))?;
+        let Some(baseline) = self.gate.kind.baseline() else { return Ok(()) };
+        self.subject("baseline", baseline)?;
+        self.require(!names.contains(baseline), "baseline", "a subject cannot be its own baseline")
     }
 
     fn subject(&self, key: &str, name: &str) -> Result<(), Fault> {
@@ -115,12 +122,6 @@ impl Rules<'_> {
     }
 
     fn ratio(&self, keys: &Ratio, warnings: &mut Vec<String>) -> Result<(), Fault> {
-        self.subject("baseline", &keys.baseline)?;
-        self.require(
-            !self.gate.subject.contains(&keys.baseline),
-            "baseline",
-            "a subject cannot be its own baseline",
-        )?;
         require_unit(keys.max_cv.as_ref(), Unit::None, &self.path("max_cv"))?;
         let Some(confidence) = self.gate.kind.confidence() else { return Ok(()) };
         let in_range = confidence.unit == Unit::None

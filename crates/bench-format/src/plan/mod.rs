@@ -10,6 +10,7 @@ mod runs;
 mod shards;
 mod spec_rules;
 mod stores;
+mod trials;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -19,7 +20,7 @@ pub use self::answers::Answer;
 use crate::cell::Cell;
 use crate::digest::Digest;
 use crate::shard::Shard;
-use crate::spec::{Command, Corpus, Expect, Fault, Gate, Metric, Spec, SpecError, Subject};
+use crate::spec::{Command, Corpus, Expect, Fault, Gate, Level, Metric, Spec, SpecError, Subject};
 use crate::text::suggestion;
 use crate::{placeholder, sign_test};
 
@@ -33,6 +34,8 @@ pub struct Plan {
     pub warnings: Vec<String>,
     /// The part that it has been narrowed to.
     pub shard: Option<Shard>,
+    /// Some cell has a [`PlannedCell::level`].
+    pub has_trials: bool,
     pub timeout_ns: u64,
     pub max_time_ns: u64,
     /// By gate: the rounds that its confidence takes at the least, or 0.
@@ -46,8 +49,11 @@ pub struct PlannedCell {
     /// A codec's `decode` cell directly follows its `encode` cell.
     pub operation: Option<Operation>,
     pub expect: Arc<Expect>,
-    /// If it has one, the bundle keeps its output.
     pub answer: Option<Answer>,
+    /// The bundle holds its stdout, for its answer or its tokens.
+    pub keeps_output: bool,
+    /// For a data format on trial: what its round trip must reach. The admitter judges that.
+    pub level: Option<Level>,
     /// The cell of an earlier phase whose `input` it must have.
     pub same_input_as: Option<usize>,
     pub is_cold: bool,
@@ -74,9 +80,9 @@ pub struct Check {
 }
 
 impl PlannedCell {
-    /// The corpus that a `decode` cell must give back.
+    /// The corpus that a `decode` cell must give back, byte for byte.
     pub fn decodes(&self) -> Option<usize> {
-        self.corpus.filter(|_| self.operation == Some(Operation::Decode))
+        self.corpus.filter(|_| self.operation == Some(Operation::Decode) && self.level.is_none())
     }
 }
 
@@ -95,6 +101,7 @@ impl Plan {
     fn new(spec: Spec, selection: Option<&[String]>) -> Result<Self, Fault> {
         spec_rules::check(&spec)?;
         phase_rules::check(&spec)?;
+        trials::check(&spec)?;
         let mut warnings = gate_rules::check(&spec)?;
         let (cells, subject_cells) = cells::expand(&spec)?;
         let confidences = spec.gates.iter().map(|gate| gate.kind.confidence());
@@ -109,6 +116,7 @@ impl Plan {
             checks: Vec::new(),
             warnings: Vec::new(),
             shard: None,
+            has_trials: false,
             timeout_ns,
             max_time_ns,
             fewest_rounds,
@@ -117,6 +125,8 @@ impl Plan {
         projection_rules::check(&plan)?;
         phase_rules::bind_inputs(&mut plan)?;
         plan.checks = checks::bind(&plan)?;
+        trials::bind(&mut plan)?;
+        answers::require_retained(&plan)?;
         phase_rules::require_lone_slices(&plan)?;
         if let Some(selection) = selection {
             plan.require_gates(selection).map_err(|message| Fault::at(&[], message))?;
@@ -243,6 +253,7 @@ impl Plan {
         [Metric::Wall, Metric::Cpu, Metric::PeakRss, Metric::ReadBytes]
             .into_iter()
             .chain(stored)
+            .chain(self.counts_tokens(cell).then_some(Metric::OF_TOKENS).into_iter().flatten())
             .chain(read.cloned())
             .collect()
     }

@@ -53,7 +53,8 @@ impl Plan {
         let kinds = || cell.checks.iter().map(|&check| &self.gate_of(&self.checks[check]).kind);
         let timed = kinds().any(|kind| kind.metric().is_some_and(|metric| !metric.is_measured_once()));
         let samples = subject.samples.or(protocol.samples).unwrap_or(Samples::Auto);
-        let checks_itself = cell.operation.is_some() || subject.list.is_some();
+        let checks_itself =
+            cell.operation.is_some() || subject.list.is_some() || subject.iterations.is_some();
         let once = samples == Samples::Auto && (sequential || (checks_itself && !timed));
         let usual = if kinds().any(|kind| kind.statistic() == Some(Statistic::P95)) { 60 } else { 10 };
         let (least, most) = match samples {

@@ -45,8 +45,6 @@ pub(super) fn check(spec: &Spec) -> Result<(), Fault> {
             &path,
             "a corpus has either `path` or `generate`",
         )?;
-        let writes = corpus.generate.as_ref().is_none_or(|generate| generate.command.mentions(OUTPUT));
-        require(writes, &["corpus", name, "generate"], "the command must write to `{output}`")?;
     }
     for (name, subject) in &spec.subject {
         require_name(name, &["subject", name])?;

@@ -13,7 +13,7 @@ use crate::number::{Exact, Quantity, Rounding, Scalar};
 #[serde(deny_unknown_fields)]
 pub struct Gate {
     pub id: String,
-    /// A subject's name, or a list of them.
+    /// A subject's name, a list of them, or `"*"` for all that the gate can judge.
     #[serde(deserialize_with = "one_or_many")]
     #[schemars(with = "OneOrMany")]
     pub subject: Vec<String>,
@@ -39,6 +39,7 @@ pub enum GateKind {
     Reconstruction(Reconstruction),
     Convergence(Convergence),
     Coverage(Coverage),
+    Accuracy(Accuracy),
 }
 
 impl Default for GateKind {
@@ -48,8 +49,16 @@ impl Default for GateKind {
 }
 
 impl GateKind {
-    pub(super) const NAMES: [&str; 7] =
-        ["succeeds", "ratio", "limit", "compression", "reconstruction", "convergence", "coverage"];
+    pub(super) const NAMES: [&str; 8] = [
+        "succeeds",
+        "ratio",
+        "limit",
+        "compression",
+        "reconstruction",
+        "convergence",
+        "coverage",
+        "accuracy",
+    ];
 
     /// Reads the keys of the kind `name`. `None` if there is no such kind.
     pub(super) fn read<'de, D: Deserializer<'de>>(name: &str, keys: D) -> Option<Result<Self, D::Error>> {
@@ -61,6 +70,7 @@ impl GateKind {
             "reconstruction" => Deserialize::deserialize(keys).map(Self::Reconstruction),
             "convergence" => Deserialize::deserialize(keys).map(Self::Convergence),
             "coverage" => Deserialize::deserialize(keys).map(Self::Coverage),
+            "accuracy" => Deserialize::deserialize(keys).map(Self::Accuracy),
             _ => return None,
         })
     }
@@ -74,12 +84,24 @@ impl GateKind {
             Self::Reconstruction(_) => "reconstruction",
             Self::Convergence(_) => "convergence",
             Self::Coverage(_) => "coverage",
+            Self::Accuracy(_) => "accuracy",
         }
     }
 
     /// It judges a codec's store, not the runs of one operation.
     pub fn judges_store(&self) -> bool {
-        matches!(self, Self::Compression(_) | Self::Reconstruction(_) | Self::Convergence(_))
+        matches!(
+            self,
+            Self::Compression(_) | Self::Reconstruction(_) | Self::Convergence(_) | Self::Accuracy(_)
+        )
+    }
+
+    pub fn baseline(&self) -> Option<&String> {
+        match self {
+            Self::Ratio(ratio) => Some(&ratio.baseline),
+            Self::Accuracy(accuracy) => accuracy.baseline.as_ref(),
+            _ => None,
+        }
     }
 
     pub fn metric(&self) -> Option<&Metric> {
@@ -122,6 +144,7 @@ impl GateKind {
             }
             Self::Compression(gate) => (None, Some(gate.at_least.clone())),
             Self::Reconstruction(_) | Self::Coverage(_) => (None, Some(Quantity::constant("1"))),
+            Self::Accuracy(gate) => (None, Some(gate.at_least.clone())),
             Self::Convergence(gate) => (None, Some(gate.at_least.clone())),
         };
         match (at_most, at_least) {
@@ -197,6 +220,14 @@ pub struct Convergence {
 #[serde(deny_unknown_fields)]
 pub struct Coverage {}
 
+/// The model's right answers over its prompts; with a baseline, that share over the baseline's.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Accuracy {
+    pub at_least: Quantity,
+    pub baseline: Option<String>,
+}
+
 fn reference_level() -> i32 {
     19
 }
@@ -219,9 +250,13 @@ pub enum Reference {
     Joined,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+/// The least that passes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Level {
+    SemanticUnordered,
+    Semantic,
+    Exact,
     #[default]
     Byte,
 }

@@ -55,6 +55,7 @@ impl Spec {
             };
             spec.gates = gates.into_iter().map(|gate| read_gate(text, gate)).collect::<Result<_, _>>()?;
         }
+        super::shorthand::spell_out(&mut spec);
         Ok(spec)
     }
 }

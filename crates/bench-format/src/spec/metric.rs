@@ -21,11 +21,18 @@ pub enum Metric {
     GzipBytes,
     PhysicalBytes,
     FileCount,
+    Tokens(Tokenizer),
     Reported(String),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tokenizer {
+    O200k,
+    Cl100k,
+}
+
 const REPORTED: &str = "reported.";
-const NAMED: [(&str, Metric); 9] = [
+const NAMED: [(&str, Metric); 11] = [
     ("wall", Metric::Wall),
     ("cpu", Metric::Cpu),
     ("peak_rss", Metric::PeakRss),
@@ -35,13 +42,15 @@ const NAMED: [(&str, Metric); 9] = [
     ("gzip_bytes", Metric::GzipBytes),
     ("physical_bytes", Metric::PhysicalBytes),
     ("file_count", Metric::FileCount),
+    ("tokens.o200k", Metric::Tokens(Tokenizer::O200k)),
+    ("tokens.cl100k", Metric::Tokens(Tokenizer::Cl100k)),
 ];
 
 impl Metric {
     pub fn unit(&self) -> Unit {
         match self {
             Self::Wall | Self::Cpu => Unit::Nanoseconds,
-            Self::Reported(_) | Self::FileCount => Unit::None,
+            Self::Reported(_) | Self::FileCount | Self::Tokens(_) => Unit::None,
             _ => Unit::Bytes,
         }
     }
@@ -54,9 +63,12 @@ impl Metric {
     pub const OF_STORAGE: [Self; 4] =
         [Self::StoredBytes, Self::GzipBytes, Self::PhysicalBytes, Self::FileCount];
 
-    /// The size of a codec's first store, or of a subject's `storage`.
+    /// In the order of [`crate::sample::Sample::tokens`].
+    pub const OF_TOKENS: [Self; 2] = [Self::Tokens(Tokenizer::O200k), Self::Tokens(Tokenizer::Cl100k)];
+
+    /// The size of a codec's first store, of a command's first output, or of a subject's `storage`.
     pub fn is_measured_once(&self) -> bool {
-        matches!(self, Self::StoredBytes | Self::GzipBytes)
+        matches!(self, Self::StoredBytes | Self::GzipBytes | Self::Tokens(_))
     }
 }
 

@@ -1,11 +1,13 @@
 //! The spec, as typed. [`crate::plan`] checks what its parts mean together.
 
+mod data;
 mod error;
 mod gate;
 mod host;
 mod load;
 mod metric;
 mod projection;
+mod shorthand;
 mod subject;
 
 use std::borrow::Cow;
@@ -14,15 +16,17 @@ use indexmap::IndexMap;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de};
 
+pub use self::data::{Api, DataFile, Generate, Model, Rows};
 pub use self::error::{Fault, SpecError};
 pub use self::gate::{
-    Bound, Compression, Confidence, Convergence, Coverage, Gate, GateKind, Level, Limit, Ratio,
+    Accuracy, Bound, Compression, Confidence, Convergence, Coverage, Gate, GateKind, Level, Limit, Ratio,
     Reconstruction, Reference, Statistic, Succeeds, Threshold,
 };
 pub use self::host::{Claim, HostKind, HostRules, Release, Toolchain};
-pub use self::metric::Metric;
+pub use self::metric::{Metric, Tokenizer};
 pub use self::projection::{Law, LawFor, Projection};
-pub use self::subject::{Builtin, Command, Expect, Per, Record, Subject};
+pub use self::shorthand::{Builtin, OWN_PROGRAM};
+pub use self::subject::{Command, Expect, Per, Record, Subject};
 use crate::digest::Digest;
 use crate::number::{Quantity, Scalar};
 
@@ -44,6 +48,7 @@ pub struct Spec {
     pub protocol: Protocol,
     #[serde(default)]
     pub guard: Guard,
+    pub model: Option<Model>,
     /// Placeholders that `--set` fills.
     #[serde(default)]
     pub params: IndexMap<String, Param>,
@@ -122,6 +127,8 @@ pub struct Protocol {
     #[serde(default)]
     pub cpus: Vec<usize>,
     pub cache: Option<Cache>,
+    /// For the built-in formats and parsers. The default is 11.
+    pub iterations: Option<u32>,
 }
 
 impl Protocol {
@@ -192,11 +199,4 @@ pub struct Corpus {
     /// The bundle may hold this data.
     #[serde(default)]
     pub retain: bool,
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Generate {
-    /// Writes a file or a folder at `{output}`.
-    pub command: Command,
 }

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 
-use super::{Cache, Samples};
+use super::{Builtin, Cache, Samples};
 use crate::digest::Digest;
 use crate::number::{Quantity, Scalar};
 use crate::placeholder;
@@ -24,7 +24,15 @@ pub struct Subject {
     pub encode: Option<Command>,
     pub decode: Option<Command>,
     pub per: Option<Per>,
+    /// Once the spec is loaded, only the log store has this: the others are commands.
+    #[schemars(description = "A codec or a parser that ships with the product.")]
     pub builtin: Option<Builtin>,
+    #[serde(skip)]
+    pub is_builtin_format: bool,
+    /// What a prompt calls this format. The default is the subject's name.
+    pub label: Option<String>,
+    /// After each run it is run again, untimed, with this in `BENCH_ITERATIONS`, for its reported metrics.
+    pub iterations: Option<u32>,
 
     /// A file that is piped to each run.
     pub stdin: Option<String>,
@@ -96,12 +104,6 @@ pub enum Command {
 pub enum Per {
     File,
     Folder,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Builtin {
-    Logstore,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]

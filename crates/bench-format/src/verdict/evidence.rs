@@ -13,6 +13,7 @@ use crate::phases::{Identity, RunnerPhase};
 use crate::run::{Checkout, Footprint, FormatTotals, Host, Recorded, Version};
 use crate::sample::Outcome;
 use crate::shard::Shard;
+use crate::trial::FormatSummary;
 
 /// What the verdict is about.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -39,6 +40,11 @@ pub struct Evidence {
     pub identity: Identity,
     #[serde(default)]
     pub suites: Vec<SuiteSummary>,
+    /// For data formats on trial, by corpus.
+    #[serde(default)]
+    pub formats: Vec<FormatSummary>,
+    /// The id of the model that was asked.
+    pub model: Option<String>,
     /// In order; empty for a run in one piece.
     #[serde(default)]
     pub shards: Vec<ShardSummary>,
@@ -128,6 +134,7 @@ pub enum Status {
     Skipped,
     WrongAnswer,
     Forbidden,
+    BelowLevel,
     Unverified,
 }
 

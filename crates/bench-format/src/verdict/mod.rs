@@ -17,7 +17,8 @@ use crate::number::Exact;
 use crate::phases::PhaseName;
 use crate::sample::Outcome;
 use crate::shard::Shard;
-use crate::spec::{Law, Statistic, Threshold};
+use crate::spec::{Builtin, DataFile, Law, Level, Statistic, Threshold};
+use crate::trial::{Reached, RoundTrip};
 
 pub const VERSION: u32 = 1;
 
@@ -67,7 +68,7 @@ impl Conclusion {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Judgement {
     Pass,
@@ -128,6 +129,11 @@ pub struct Finding {
     /// For `coverage`: each case of the last run, with its duration. An ignored one has none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cases: Vec<CaseFinding>,
+    /// For `reconstruction` on a data format: the level that it needs, and the one that it reached.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub level: Option<Level>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub round_trip: Option<RoundTrip>,
     /// For a run in shards.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub measured_on: Option<Place>,
@@ -241,5 +247,9 @@ display_as_serialised!(
     Law,
     Outlook,
     CaseResult,
-    PhaseName
+    PhaseName,
+    Reached,
+    Level,
+    Builtin,
+    DataFile
 );

@@ -57,6 +57,7 @@ pub enum ProblemCode {
     ReferenceCount,
     TemplateCount,
     RecordCount,
+    TokenCount,
     StoreFileMissing,
     StoreFileUncounted,
     StoreFileChanged,
@@ -66,6 +67,7 @@ pub enum ProblemCode {
     ArtifactMismatch,
     ArtifactUnexpected,
     CaseMismatch,
+    ReplyMismatch,
 
     NotShards,
     ShardRepeated,

@@ -15,8 +15,13 @@ pub fn check(path: &Path, progress: &Progress) -> Result<(), Error> {
     let plan = &spec.plan;
     for (index, (name, corpus)) in plan.spec.corpus.iter().enumerate() {
         let verify = || {
+            corpus
+                .generate
+                .iter()
+                .filter(|generate| generate.dataset.is_some())
+                .try_for_each(|generate| corpus::dataset::find(generate).map(drop))?;
             corpus.sha256.ok_or(CorpusError::Unpinned)?;
-            // A generated corpus can be checked only by running its command.
+            // A generated corpus can be checked only by generating it.
             let Some(path) = &corpus.path else { return Ok(()) };
             corpus::require_pin(
                 corpus,

@@ -1,6 +1,7 @@
 //! One file for each subcommand.
 
 pub mod check;
+pub mod datasets;
 pub mod init;
 pub mod pin;
 pub mod run;

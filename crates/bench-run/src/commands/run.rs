@@ -95,7 +95,8 @@ pub fn run(request: &Request, progress: &Progress) -> Result<(), Error> {
         ..Run::default()
     };
 
-    let mut session = Session { hooks, bundle: &mut bundle, run: &mut run, progress };
+    let mut session =
+        Session { hooks, bundle: &mut bundle, run: &mut run, progress, confirm_spend: request.confirm_spend };
     let launcher = Launcher { spec: &spec, params: &params, corpora: &corpora, work: &work };
     let cleanups = session::hooks(launcher, "cleanup", |subject| &subject.cleanup);
     let ready = timeline.time(PhaseName::SetUp, || session.set_up(launcher, durations.as_ref()));

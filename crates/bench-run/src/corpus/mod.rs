@@ -1,6 +1,7 @@
 //! Corpora. Subjects get a private copy, hashed as it is made: it is exactly what the pin covers,
 //! and no subject can harm the original.
 
+pub mod dataset;
 mod read;
 mod sources;
 
@@ -15,7 +16,7 @@ use bench_format::spec::Corpus;
 use logstore_read::source::{Chunks, Format, SourceError};
 use rayon::prelude::*;
 
-use crate::error::{Error, Refusal};
+use crate::error::{AtPath, Error, Refusal};
 use crate::files::{self, Stamp};
 use crate::hooks::Hooks;
 use crate::interrupt;
@@ -44,8 +45,16 @@ pub enum CorpusError {
     Compressed { file: String, format: &'static str, unpackable: bool },
     #[error("{} starts like a list of checksums, so its pin could be a folder's; put it in a folder of its own", .0.display())]
     LikeListing(PathBuf),
+    #[error("there is no data set `{0}`; {1}")]
+    NoDataset(String, String),
+    #[error("{format} cannot hold this data set: {cause}")]
+    Unwritable { format: String, cause: String },
+    #[error("cannot write the data set: {0}")]
+    Write(io::Error),
     #[error("it has no record: {0}")]
     NoRecord(String),
+    #[error("data formats are tried on JSON or JSON Lines, and {file} will not do: {cause}")]
+    NotJson { file: String, cause: String },
     #[error(transparent)]
     Source(#[from] SourceError),
     #[error("it has no `sha256` pin; `bench-run pin SPEC` writes it")]
@@ -63,6 +72,8 @@ pub enum Needs {
     Files,
     /// A codec reads it, so compressed files would make a mockery of the ratio.
     Content,
+    /// A data format is on trial on it.
+    Json,
     /// A log store reads it.
     Records,
 }
@@ -93,8 +104,10 @@ impl Staged {
         let record = digest(origin, corpus, needs, Some(&folder), progress)?;
         let stamps = record.files.iter().map(|file| Stamp::of(&folder.join(&file.name))).collect();
         let staged = Self { record, folder, stamps };
-        if needs == Needs::Records {
-            staged.require_records()?;
+        match needs {
+            Needs::Records => staged.require_records()?,
+            Needs::Json => staged.require_json()?,
+            _ => {}
         }
         Ok(staged)
     }
@@ -118,6 +131,20 @@ impl Staged {
         !files.iter().zip(&self.stamps).all(intact)
             || (self.record.folder
                 && files::names(&self.folder).map_or(true, |names| names.len() != files.len()))
+    }
+
+    fn require_json(&self) -> Result<(), CorpusError> {
+        self.record.files.iter().try_for_each(|file| {
+            let (path, not_json) = (self.folder.join(&file.name), |cause| CorpusError::NotJson {
+                file: file.name.clone(),
+                cause,
+            });
+            if file.bytes > limits::DATA_BYTES {
+                return Err(not_json(format!("it is over {} GiB", limits::DATA_BYTES >> 30)));
+            }
+            let bytes = std::fs::read(&path).map_err(|source| CorpusError::Io { path, source })?;
+            bench_data::Document::parse(&bytes).map(drop).map_err(|error| not_json(error.to_string()))
+        })
     }
 
     /// Reads all OTLP, so that a broken line is a refusal and not a failed run.
@@ -189,6 +216,13 @@ pub fn origin(spec: &SpecFile, index: usize, work: &Work, hooks: &mut Hooks) -> 
         return Ok(spec.folder().join(corpus.path.as_deref().unwrap_or_default()));
     };
     let output = work.numbered("generated", index);
-    hooks.generate(spec, index, generate, &output)?;
-    Ok(output)
+    if let Some(command) = &generate.command {
+        return hooks.generate(spec, index, command, &output).map(|()| output);
+    }
+    let refuse = |error| refusal(spec.plan.corpus_name(index), error);
+    dataset::find(generate).map_err(refuse)?;
+    let path = output.join(generate.file_name().unwrap_or_default());
+    let file = files::create_parent(&path).and_then(|()| File::create(&path)).doing("create", &path)?;
+    dataset::write(generate, file).map_err(refuse)?;
+    Ok(path)
 }

@@ -9,10 +9,9 @@ use bench_format::placeholder::{INPUT, OUTPUT};
 use bench_format::plan::Operation;
 use bench_format::run::StoreRecord;
 use bench_format::sample::Incident;
-use bench_format::spec::Per;
+use bench_format::spec::{OWN_PROGRAM, Per};
 
 use super::{Measurer, Seen, mismatch};
-use crate::builtin;
 use crate::corpus::Staged;
 use crate::error::{AtPath, Error};
 use crate::files;
@@ -21,16 +20,16 @@ use crate::supervisor::{Job, Observation, Output};
 
 pub(super) struct Store {
     pub record: StoreRecord,
-    folder: PathBuf,
-    files: Vec<ListedFile>,
+    pub folder: PathBuf,
+    pub files: Vec<ListedFile>,
 }
 
 impl<'a> Measurer<'a> {
-    fn corpus(&self, cell: usize) -> &'a Staged {
+    pub(super) fn corpus(&self, cell: usize) -> &'a Staged {
         &self.launcher.corpora[self.launcher.plan().cells[cell].corpus.expect("a codec's cell has a corpus")]
     }
 
-    fn fresh(&self, name: &str) -> Result<PathBuf, Error> {
+    pub(super) fn fresh(&self, name: &str) -> Result<PathBuf, Error> {
         let folder = self.launcher.work.root().join(name);
         files::reset(&folder).doing("empty", &folder)?;
         Ok(folder)
@@ -49,6 +48,7 @@ impl<'a> Measurer<'a> {
         if !is_first {
             return Ok(());
         }
+        seen.tokens = plan.counts_tokens(cell).then(|| super::trial::tokens(&folder, &files)).flatten();
         let log = match seen.report.count_templates(corpus) {
             Ok(log) => log,
             Err(error) => {
@@ -62,6 +62,8 @@ impl<'a> Measurer<'a> {
             stored_bytes: total_bytes(&files),
             log,
             mismatch: None,
+            decoded: None,
+            reencoded_sha256: None,
         };
         self.new_store = Some(Store { record, folder, files });
         Ok(())
@@ -89,6 +91,9 @@ impl<'a> Measurer<'a> {
             return Ok(());
         }
         let Some(files) = self.convert(cell, &copy, &decoded, Some(&work), seen)? else { return Ok(()) };
+        if self.launcher.plan().cells[cell].level.is_some() {
+            return self.keep_decoded(cell, &decoded, files);
+        }
 
         let is_logstore = self.launcher.plan().subject_of(cell).builtin.is_some();
         let (counts, retains) = (self.counts_file(), self.launcher.plan().retains(cell));
@@ -109,7 +114,7 @@ impl<'a> Measurer<'a> {
     }
 
     /// Runs the cell from one folder into another, and lists what it wrote if it succeeded.
-    fn convert(
+    pub(super) fn convert(
         &mut self,
         cell: usize,
         from: &Path,
@@ -134,11 +139,15 @@ impl<'a> Measurer<'a> {
                 if whole { (from.into(), to.into()) } else { (from.join(name), to.join(name)) };
             files::create_parent(&output).doing("create", &output)?;
             let mut job = self.job(cell, Paths { input: Some(&input), output: Some(&output), work });
+            job.env.extend(seen.iterations.map(super::trial::iterations_variable));
             job.timeout_ns = job.timeout_ns.saturating_sub(seen.observation.wall_ns);
             add(&mut seen.observation, self.supervisor.run(&job)?);
             self.read_report(file, seen);
             let wanted = plan.cells[cell].expect.exit_code.unwrap_or(0);
-            if seen.observation.incident.is_some() || seen.observation.exit_code != Some(wanted.into()) {
+            if seen.report.unsupported.is_some()
+                || seen.observation.incident.is_some()
+                || seen.observation.exit_code != Some(wanted.into())
+            {
                 return Ok(None);
             }
             if !output.exists() {
@@ -156,11 +165,8 @@ impl<'a> Measurer<'a> {
         let Some(command) = plan.command_of(cell) else {
             let text = |path: Option<&Path>| path.unwrap_or(Path::new("")).to_string_lossy().into_owned();
             let decodes = plan.cells[cell].operation == Some(Operation::Decode);
-            let mut argv = vec![
-                builtin::PROGRAM.into(),
-                "logstore".into(),
-                if decodes { "decode" } else { "encode" }.into(),
-            ];
+            let mut argv =
+                vec![OWN_PROGRAM.into(), "logstore".into(), if decodes { "decode" } else { "encode" }.into()];
             argv.extend([text(paths.input), text(paths.output)]);
             argv.extend(decodes.then(|| format!("--counts={}", text(Some(&self.counts_file())))));
             return self.launcher.timed_argv(cell, argv, paths);

@@ -5,7 +5,9 @@ mod codec;
 mod logs;
 mod mismatch;
 mod outputs;
+mod quiz;
 mod report;
+mod trial;
 
 use std::collections::BTreeMap;
 
@@ -56,6 +58,9 @@ struct Seen {
     stored_bytes: Option<u64>,
     files_sha256: Option<Digest>,
     input_sha256: Option<Digest>,
+    tokens: Option<[u64; 2]>,
+    /// This is the untimed run that follows one, for this many in-process iterations.
+    iterations: Option<u32>,
 }
 
 impl Seen {
@@ -146,7 +151,10 @@ impl<'a> Measurer<'a> {
                 if sample.outcome == Outcome::Ok {
                     self.keep_answers(turn.cell, &sample)?;
                 }
-                self.end_log(turn, log_start, &remarks, failure.map(|(_, cause)| cause))?;
+                // That a format cannot hold some data is a result, which the verdict shows.
+                if cell.level.is_none() || sample.unsupported.is_none() {
+                    self.end_log(turn, log_start, &remarks, failure.map(|(_, cause)| cause))?;
+                }
             }
             self.bundle.journal(&sample)?;
             schedule.record(&sample);
@@ -180,7 +188,7 @@ impl<'a> Measurer<'a> {
         match (plan.cells[cell].operation, plan.command_of(cell)) {
             (Some(Operation::Encode), _) => self.encode(cell, &mut seen)?,
             (None, Some(command)) => {
-                let answer = plan.cells[cell].answer.as_ref().map(|_| self.output_file());
+                let answer = plan.cells[cell].keeps_output.then(|| self.output_file());
                 let mut job = self.jobs[cell]
                     .take()
                     .unwrap_or_else(|| self.launcher.timed(cell, command, Paths::default()));
@@ -196,10 +204,22 @@ impl<'a> Measurer<'a> {
                 self.jobs[cell] = Some(job);
                 if let Some(path) = answer.filter(|_| seen.observation.incident.is_none()) {
                     seen.observation.stdout_sha256 = Self::digest_of(&path)?;
+                    if plan.counts_tokens(cell)
+                        && !self.has_succeeded[cell]
+                        && seen.observation.stdout_sha256.is_some()
+                    {
+                        seen.tokens = bench_data::count_tokens(&std::fs::read(&path).doing("read", &path)?);
+                    }
                 }
                 self.read_report(None, &mut seen);
             }
             _ => self.decode(cell, &mut seen)?,
+        }
+        self.iterate(cell, &mut seen)?;
+        if let Some(reason) = &mut seen.report.unsupported {
+            let is_public = plan.spec.corpus.values().all(|corpus| corpus.retain) || plan.retains(cell);
+            seen.observation.stderr_tail += &format!("\n{reason}");
+            *reason = if is_public { self.launcher.fit_for_bundle(reason) } else { "see its log".into() };
         }
         Ok(seen)
     }
@@ -232,6 +252,7 @@ fn fill(sample: &mut Sample, seen: Seen, epoch_ns: u64) -> String {
         (sample.stderr_bytes, sample.stdin_consumed) =
             (Some(observation.stderr_bytes), observation.stdin_consumed);
         (sample.stored_bytes, sample.files_sha256) = (seen.stored_bytes, seen.files_sha256);
+        (sample.tokens, sample.unsupported) = (seen.tokens, seen.report.unsupported);
         (sample.read_bytes, sample.reported) = (observation.read_bytes, seen.report.metrics);
     }
     observation.stderr_tail

@@ -24,7 +24,7 @@ impl Measurer<'_> {
         fits.then(|| Ok(File::open(path).and_then(Digest::of_reader).doing("read", path)?.0)).transpose()
     }
 
-    fn keep(&self, digest: Digest, path: &Path) -> Result<(), Error> {
+    pub(super) fn keep(&self, digest: Digest, path: &Path) -> Result<(), Error> {
         let name = layout::output(&digest);
         if self.bundle.path.join(&name).exists() { Ok(()) } else { self.bundle.copy_in(&name, path) }
     }
@@ -51,7 +51,7 @@ impl Measurer<'_> {
     /// Keeps the output of a run that was `ok`, if it is an answer, and what it is to be held against.
     pub(super) fn keep_answers(&mut self, cell: usize, sample: &Sample) -> Result<(), Error> {
         let is_first = !std::mem::replace(&mut self.has_succeeded[cell], true);
-        if self.launcher.plan().cells[cell].answer.is_none() {
+        if !self.launcher.plan().cells[cell].keeps_output {
             return Ok(());
         }
         let pinned = if is_first { self.answer(cell)? } else { None };

@@ -34,11 +34,12 @@ pub(super) enum ReportError {
 #[serde(
     untagged,
     deny_unknown_fields,
-    expecting = r#"expected {"metric": NAME, "value": INTEGER}, {"case": NAME, "result": "passed", "failed" or "ignored", "duration_ns": INTEGER}, {"template_born": RECORD}, {"verbatim": RECORD} or {"hit_ceiling": true}"#
+    expecting = r#"expected {"metric": NAME, "value": INTEGER}, {"case": NAME, "result": "passed", "failed" or "ignored", "duration_ns": INTEGER}, {"unsupported": REASON}, {"template_born": RECORD}, {"verbatim": RECORD} or {"hit_ceiling": true}"#
 )]
 enum Line {
     Metric { metric: String, value: u64 },
     Case { case: String, result: CaseResult, duration_ns: Option<u64> },
+    Refusal { unsupported: String },
     Birth { template_born: u64 },
     Verbatim { verbatim: u64 },
     Ceiling { hit_ceiling: bool },
@@ -58,6 +59,7 @@ struct Marks {
 pub(super) struct Report {
     pub metrics: BTreeMap<String, Vec<u64>>,
     pub cases: Vec<Reported>,
+    pub unsupported: Option<String>,
     /// A stand-in for the bytes that `metrics` take in the sample.
     weight: usize,
     records: BTreeMap<Place, Marks>,
@@ -92,6 +94,7 @@ impl Report {
                 Line::Case { case, result, duration_ns } => {
                     self.cases.push(Reported { case, result, duration_ns })
                 }
+                Line::Refusal { unsupported } => self.unsupported = Some(unsupported),
                 Line::Birth { template_born } => {
                     self.records.entry((file, template_born)).or_default().births += 1
                 }

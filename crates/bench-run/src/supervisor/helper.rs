@@ -147,7 +147,13 @@ impl Helper {
             .collect::<Result<_, _>>()?;
         let inherited = self.inherited.iter().filter(|entry| {
             let name = entry.to_bytes().split(|&byte| byte == b'=').next().unwrap_or_default();
-            (job.inherit_env || name == b"PATH") && !job.env.iter().any(|(own, _)| own.as_bytes() == name)
+            (job.inherit_env || name == b"PATH")
+                && !job
+                    .env
+                    .iter()
+                    .map(|(own, _)| own)
+                    .chain(&job.withheld)
+                    .any(|other| other.as_bytes() == name)
         });
         let envp: Vec<_> = inherited.chain(&own).collect();
         let (pinned, others) = self.split_cpus(&job.cpus)?;

@@ -34,6 +34,8 @@ pub struct Job {
     pub folder: PathBuf,
     pub env: Vec<(String, String)>,
     pub inherit_env: bool,
+    /// Variables that it does not inherit in any case.
+    pub withheld: Vec<String>,
     /// A file that is fed through a pipe.
     pub stdin: Option<PathBuf>,
     pub output: Output,

@@ -69,13 +69,8 @@ pub(super) fn check(
 
 impl Outputs<'_, '_> {
     fn read(&mut self, digest: Digest) -> Option<Vec<u8>> {
-        let (name, sealed) = (layout::output(&digest), self.bundle.sealed);
-        self.expected.insert(name.clone());
-        let bytes = sealed.read_artifact(&name, limits::OUTPUT_BYTES, self.problems)?;
-        let fits = sealed.files[&name].sha256 == digest;
-        self.problems
-            .require(fits, Code::ArtifactMismatch, || format!("{name} does not have that digest"))
-            .then_some(bytes)
+        self.expected.insert(layout::output(&digest));
+        self.bundle.sealed.read_output(digest, self.problems)
     }
 
     fn judge_answer(&mut self, cell: usize, doubts: &BTreeMap<usize, Doubt>) -> Option<Doubt> {

@@ -118,7 +118,8 @@ fn read(bundle: Bundle, cell: usize, inventory: &Inventory, problems: &mut Probl
     }
     let name = layout::case_results(cell);
     let text = sealed.read_artifact(&name, limits::CASE_BYTES, problems)?;
-    let lines = parse(&text).map_err(|(code, cause)| problems.add(code, format!("{name}, {cause}"))).ok()?;
+    static SCHEMA: LazyLock<Schema> = LazyLock::new(|| Schema::named("case"));
+    let lines: Vec<CaseLine> = SCHEMA.parse_lines(&name, &text, problems)?;
     let is_possible = |line: &CaseLine| {
         (1..=count).contains(&line.run) && (line.result != CaseResult::Ignored || line.duration_ns.is_none())
     };
@@ -136,14 +137,4 @@ fn read(bundle: Bundle, cell: usize, inventory: &Inventory, problems: &mut Probl
         }
     }
     Some(suite)
-}
-
-fn parse(text: &[u8]) -> Result<Vec<CaseLine<'_>>, (Code, String)> {
-    static SCHEMA: LazyLock<Schema> = LazyLock::new(|| Schema::named("case"));
-    let lines = text.split_inclusive(|&byte| byte == b'\n').zip(1..);
-    lines
-        .map(|(line, number)| {
-            SCHEMA.parse(line).map_err(|(code, cause)| (code, format!("line {number}: {cause}")))
-        })
-        .collect()
 }

@@ -2,8 +2,12 @@
 
 mod answers;
 mod cases;
+mod packed;
 mod reference;
+mod replies;
 mod store;
+mod tokens;
+mod trials;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,10 +15,12 @@ use bench_format::layout::{self, RUN, SAMPLES, SPEC};
 use bench_format::plan::Plan;
 use bench_format::run::Run;
 use bench_format::spec::Reference;
+use bench_format::trial::RoundTrip;
 use bench_format::verdict::{Problem, ProblemCode as Code};
 use zstd_reference::Cache;
 
 pub(crate) use self::cases::Suite;
+pub(crate) use self::replies::Marks;
 use crate::Demands;
 use crate::problems::Problems;
 use crate::protocol::Runs;
@@ -31,6 +37,13 @@ pub(crate) struct Recounts {
     pub doubts: BTreeMap<usize, answers::Doubt>,
     /// By cell.
     pub suites: BTreeMap<usize, Suite>,
+    /// For data formats on trial, by `encode` cell.
+    pub round_trips: BTreeMap<usize, RoundTrip>,
+    pub quizzes: BTreeMap<usize, Marks>,
+    /// By corpus on trial.
+    pub records: BTreeMap<usize, u64>,
+    /// The cells whose tokens were counted again.
+    pub tokens: BTreeSet<usize>,
     /// Sizes under this program's zstd, by corpus, level and framing.
     pub references: BTreeMap<(usize, i32, Reference), u64>,
 }
@@ -73,6 +86,8 @@ pub(crate) fn check(
     attachments(bundle, &mut expected, &mut problems);
     recounts.doubts = answers::check(bundle, &mut expected, &mut problems);
     recounts.suites = cases::check(bundle, &mut expected, &mut problems);
+    trials::check(bundle, &mut recounts, &mut expected, &mut problems);
+    recounts.tokens = tokens::check(bundle, &mut expected, &mut problems);
     for corpus in (0..plan.spec.corpus.len()).filter(|&corpus| plan.keeps_corpus(corpus)) {
         let files = &run.corpora[plan.corpus_name(corpus)].files;
         expected.extend(files.iter().map(|file| layout::corpus_file(&file.sha256)));

@@ -3,17 +3,17 @@
 use std::collections::BTreeSet;
 use std::error::Error;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use bench_format::digest::{Digest, ListedFile, total_bytes};
+use bench_format::digest::{ListedFile, total_bytes};
 use bench_format::layout::{self, RUN};
 use bench_format::spec::Reference as Framing;
 use bench_format::verdict::ProblemCode as Code;
 use logstore_read::{Store, Visitor};
 use zstd_reference::{Cache, Content, Reference, library_version};
 
-use super::{Bundle, Recounts};
+use super::{Bundle, Recounts, packed};
 use crate::Demands;
 use crate::problems::Problems;
 
@@ -34,7 +34,9 @@ pub(super) fn check(
         let is_at_hand = store.is_some()
             || (plan.keeps_corpus(corpus)
                 && (!unpacked.insert(corpus)
-                    || record.files.iter().all(|file| is_kept(bundle, file, problems))));
+                    || record.files.iter().all(|file| {
+                        packed::holds(bundle, &layout::corpus_file(&file.sha256), file, problems)
+                    })));
         if !is_at_hand || !problems.is_empty() {
             continue;
         }
@@ -47,34 +49,6 @@ pub(super) fn check(
             format!("{RUN} says that zstd {} -{level} makes {} bytes of corpus `{name}`, and it makes {bytes}", claimed.library, claimed.bytes)
         });
         recounts.references.insert((corpus, level, framing), bytes);
-    }
-}
-
-/// At most one byte more than is pinned, however far the payload would expand.
-fn unpack(bundle: Bundle, file: &ListedFile) -> io::Result<impl Read> {
-    let packed = File::open(bundle.sealed.path(&layout::corpus_file(&file.sha256)))?;
-    Ok(zstd::Decoder::new(packed)?.take(file.bytes + 1))
-}
-
-fn is_kept(bundle: Bundle, file: &ListedFile, problems: &mut Problems) -> bool {
-    let name = layout::corpus_file(&file.sha256);
-    if !problems.require(bundle.sealed.files.contains_key(&name), Code::ArtifactMissing, || {
-        format!("{name} is missing, and the spec retains {}", file.name)
-    }) {
-        return false;
-    }
-    match unpack(bundle, file).and_then(Digest::of_reader) {
-        Ok((digest, bytes)) => {
-            problems.require(bytes == file.bytes, Code::RawCount, || {
-                format!(
-                    "{name} does not expand to the {} bytes that {RUN} lists for {}",
-                    file.bytes, file.name
-                )
-            }) && problems.require(digest == file.sha256, Code::ArtifactMismatch, || {
-                format!("{name} is not {} of the corpus", file.name)
-            })
-        }
-        Err(error) => problems.require(false, Code::ArtifactMismatch, || format!("{name}: {error}")),
     }
 }
 
@@ -107,7 +81,10 @@ fn measure(
         }
         None => {
             for (file, content) in files.iter().zip(&contents) {
-                io::copy(&mut unpack(bundle, file)?, &mut File::create(&content.path)?)?;
+                io::copy(
+                    &mut packed::unpack(bundle, &layout::corpus_file(&file.sha256), file)?,
+                    &mut File::create(&content.path)?,
+                )?;
             }
         }
     }

@@ -1,10 +1,12 @@
 //! Stage 5: one finding for each gate and cell.
 
+mod accuracy;
 mod compression;
 mod convergence;
 mod coverage;
 mod paired;
 mod reconstruction;
+mod round_trip;
 mod statistic;
 
 use bench_format::IndexMap;
@@ -20,13 +22,15 @@ use crate::Admitted;
 pub(crate) fn judge(evidence: &Admitted, index: usize) -> Finding {
     let plan = &evidence.plan;
     let check = &plan.checks[index];
-    let (gate, key) = (plan.gate_of(check), plan.label(check.cell));
+    let gate = plan.gate_of(check);
+    let label =
+        |cell| if gate.kind.judges_store() { plan.label(cell).without(OPERATION) } else { plan.label(cell) };
     // Missing evidence never passes: a finding abstains until its gate says otherwise.
     let mut finding = Finding {
         gate: gate.id.clone(),
         kind: gate.kind.name().into(),
-        cell: if gate.kind.judges_store() { key.without(OPERATION) } else { key },
-        baseline: check.baseline.map(|cell| plan.cells[cell].key.clone()),
+        cell: label(check.cell),
+        baseline: check.baseline.map(label),
         metric: gate.kind.metric().map(ToString::to_string),
         result: Judgement::Abstain,
         advisory: gate.advisory,
@@ -40,6 +44,8 @@ pub(crate) fn judge(evidence: &Admitted, index: usize) -> Finding {
         undecided: None,
         convergence: None,
         cases: Vec::new(),
+        level: None,
+        round_trip: None,
         measured_on: evidence.run.shard.map(|shard| Place {
             shard,
             hardware_kind: evidence.run.host.hardware_kind.clone(),
@@ -51,6 +57,10 @@ pub(crate) fn judge(evidence: &Admitted, index: usize) -> Finding {
         GateKind::Reconstruction(_) if case.store().is_some_and(|store| store.mismatch.is_some()) => {
             reconstruction::judge(case)
         }
+        GateKind::Reconstruction(keys) if plan.cells[check.cell].level.is_some() => {
+            round_trip::judge(case, keys.level)
+        }
+        GateKind::Accuracy(keys) => accuracy::judge(case, keys),
         GateKind::Coverage(_) => coverage::judge(case),
         _ if case.lacks_runs() => case.explain_runs(),
         kind if kind.metric().is_some_and(|metric| !metric.is_measured_once())
@@ -151,6 +161,9 @@ impl<'a> Case<'a, '_> {
             Status::Skipped | Status::Unverified => "mend what it depends on, and run again".into(),
             Status::WrongAnswer | Status::Forbidden => {
                 "its output is in the bundle, under artifacts/outputs".into()
+            }
+            Status::BelowLevel => {
+                "mend the codec, or give it a `reconstruction` gate with the `level` that it claims".into()
             }
             Status::GuardTripped => format!(
                 "{}.logs, beside the bundle where it was made, names each launch; a phase that needs the program can `allow` it",

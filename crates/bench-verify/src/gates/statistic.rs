@@ -18,6 +18,19 @@ pub(super) fn judge(mut case: Case, metric: &Metric, max_cv: Option<&Quantity>) 
             None => return unmeasured(case, metric),
         }
     }
+    if let Metric::Tokens(_) = metric {
+        if check
+            .cells()
+            .any(|cell| evidence.plan.cells[cell].keeps_output && evidence.cells()[cell].output_varies)
+        {
+            return case.abstain(
+                "its runs printed different output, and only the first was counted",
+                "make it print the same each time",
+            );
+        }
+        let is_confirmed = check.cells().all(|cell| evidence.recounts.tokens.contains(&cell));
+        case.finding.details.extend(is_confirmed.then(|| "counted again from the retained output".into()));
+    }
     let samples = figures[0].1.values.len() as u64;
     case.count([("samples", samples)]);
     if metric.is_measured_once() && case.is_rebuilt() {
@@ -75,6 +88,9 @@ pub(super) fn unmeasured(case: Case, metric: &Metric) {
         ),
         metric if Metric::OF_STORAGE.contains(metric) => {
             "see that the subject's `storage` exists after each run, and can be read".into()
+        }
+        Metric::Tokens(_) => {
+            "only UTF-8 text has tokens: up to 16 MiB of stdout, or files of up to 2 GiB".into()
         }
         _ => "run on a machine that measures it".into(),
     };

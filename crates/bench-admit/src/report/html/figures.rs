@@ -42,7 +42,8 @@ fn unit_of(finding: &Finding) -> Unit {
 }
 
 pub(super) fn against_threshold(finding: &Finding) -> Option<Markup> {
-    let (value, threshold) = (finding.value.as_ref()?, finding.threshold.as_ref()?);
+    let (value, threshold) =
+        (finding.value.as_ref()?, finding.threshold.as_ref().filter(|_| finding.level.is_none())?);
     let description = format!("{} against {threshold}", value.display);
     Some(bars(
         &[value.approximately()],

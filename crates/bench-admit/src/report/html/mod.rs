@@ -12,7 +12,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use self::figures::Figures;
 use crate::admission::Judged;
 use crate::formats::grid::{FEW_SAMPLES, Grid, Shown, projection_tables};
-use crate::formats::{Sound, words};
+use crate::formats::{Sound, trials, words};
 
 /// The most that one bundle shows of each; what did not pass comes first. The rest are counted.
 const MOST_CHARTS: usize = 12;
@@ -216,6 +216,13 @@ fn bundle(sound: Sound) -> Markup {
         evidence.corpora.iter().map(|corpus| ("corpus pin", format!("{}: {}", corpus.name, corpus.sha256)));
     html! {
         @if let Some(grid) = Grid::of(evidence) { (heat_map(&grid)) }
+        @if !evidence.formats.is_empty() {
+            h2 { "Formats" }
+            (table(&trials::COLUMNS, evidence.formats.iter().map(trials::row).map(cells)))
+            @if trials::has_stars(&evidence.formats) { p.aside { (trials::WHOLE_PROCESS) "." } }
+            h2 { "Costs" }
+            (table(&trials::COST_COLUMNS, trials::cost_rows(&evidence.formats).into_iter().map(cells)))
+        }
         h2 { "Gates" }
         .grid { @for shown in findings.iter().take(MOST_FINDINGS) { (finding(shown)) } }
         (left_out(findings.len(), MOST_FINDINGS))

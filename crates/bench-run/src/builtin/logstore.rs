@@ -1,4 +1,4 @@
-//! The built-in codecs, as the child processes that the runner starts itself as.
+//! `bench-run logstore`.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -10,9 +10,6 @@ use logstore_read::{Store, StoredFile, Visitor, relay};
 
 use crate::error::{AtPath, Error};
 use crate::files;
-
-/// This very program, even if a build has since replaced its file.
-pub const PROGRAM: &str = "/proc/self/exe";
 
 #[derive(Subcommand)]
 pub enum Logstore {

@@ -1,0 +1,5 @@
+mod datasets;
+mod quiz;
+mod round_trips;
+mod rows;
+mod tokens;

@@ -1,0 +1,7 @@
+//! The built-in subjects, as the child processes that the runner starts itself as.
+
+mod formats;
+mod logstore;
+
+pub use self::formats::Operation;
+pub use self::logstore::Logstore;
