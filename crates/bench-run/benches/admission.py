@@ -76,8 +76,9 @@ def speed(scratch: Path) -> None:
 
 SUITE = """[subject.suite]
 list = "seq -f 'package::module::tests::case_%06.0f' 100000"
-shell = '''awk '{ printf "{\\"case\\": \\"%s\\", \\"result\\": \\"passed\\", \\"duration_ns\\": %d}\\n", $0, NR * 7919 }' \\
-    {cases} > "$BENCH_REPORT"'''
+shell = '''awk '{
+    printf "{\\"case\\": \\"%s\\", \\"result\\": \\"passed\\", \\"duration_ns\\": %d}\\n", $0, NR * 7919
+}' {cases} > "$BENCH_REPORT"'''
 sliced = true
 [[gate]]
 id = 'g'

@@ -42,7 +42,8 @@ def trial(scratch: Path) -> None:
             f"subject.{f}.builtin = '{f}'\n" for f in ("json", "csv", "parquet")
         )
         for seed in range(copies):
-            body += f"corpus.c{seed} = {{ generate = {{ dataset = 'flat-users', rows = {rows}, seed = {seed} }}, retain = true }}\n"
+            body += f"[corpus.c{seed}]\nretain = true\n"
+            body += f"generate = {{ dataset = 'flat-users', rows = {rows}, seed = {seed} }}\n"
         runner = peak_mebibytes(
             [RUNNER, spec(scratch / f"{name}.toml", body), "--evidence-dir", scratch / name], scratch
         )
