@@ -16,9 +16,9 @@ ci:
 schemas:
     for name in spec run sample case reply verdict; do cargo run -q -p bench-admit -- schema $name > schemas/$name.schema.json; done
 
-# Measure each target beside its peer; see docs/performance.md for the parts and what they need.
-bench *parts: build
-    python3 crates/bench-run/benches/main.py {{parts}}
+# Run the specs in specs/performance, or those named; docs/performance.md says what they need.
+bench *names: build
+    bash specs/performance/run {{names}}
 
 # Fuzz `store` or `admission`. Needs cargo-fuzz.
 fuzz target seconds="600":

@@ -21,7 +21,7 @@ id = 'all'
 kind = 'coverage'
 subject = 'suite'
 """
-TIMED = "[[gate]]\nid = 'quick'\nkind = 'limit'\nsubject = 'suite'\nmetric = 'wall'\nat_most = '1m'\n"
+TIMED = "[[gate]]\nid = 'quick'\nkind = 'limit'\nsubject = 'suite'\nmetric = 'wall'\nat_most = '1m'\nadvisory = true\n"
 
 
 @pytest.fixture(scope="module")

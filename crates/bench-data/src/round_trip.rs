@@ -102,6 +102,7 @@ pub fn compare_values(ours: &Json, theirs: &Json) -> Option<Departure> {
         (Json::Float(ours), Json::Float(theirs)) if ours.to_bits() != theirs.to_bits() && ours == theirs => {
             Likeness::EqualValues
         }
+        (Json::Float(ours), Json::Huge(theirs)) if format!("{ours:.0}") == *theirs => Likeness::EqualValues,
         _ if ours == theirs => return None,
         _ if whole(ours).is_some() && whole(ours) == whole(theirs) => Likeness::EqualValues,
         _ => Likeness::Different,

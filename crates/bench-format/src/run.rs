@@ -224,8 +224,8 @@ pub struct Footprint {
     /// As the spec spells it, with axes and parameters filled in.
     pub name: String,
     pub stored_bytes: u64,
-    /// The sum over its files, each at level 6.
-    pub gzip_bytes: u64,
+    /// The sum over its files, each at level 6. `null` for a store with over 1 GiB of holes, unless a gate reads it.
+    pub gzip_bytes: Option<u64>,
 }
 
 /// What a codec's first `encode` wrote, and what came back from it.

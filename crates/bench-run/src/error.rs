@@ -65,7 +65,7 @@ pub enum Refusal {
     #[error("{flag}: {cause}")]
     Flag { flag: &'static str, cause: String },
     #[error(
-        "subject `{subject}`: there is no program `{program}` to run (relative paths start at the spec's folder)"
+        "subject `{subject}`: there is no program `{program}` to run; relative paths start at the spec's folder, and one that the run builds must be built in `setup`"
     )]
     NoProgram { subject: String, program: String },
     #[error(

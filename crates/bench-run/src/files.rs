@@ -46,24 +46,35 @@ pub fn listing(folder: &Path) -> io::Result<Vec<ListedFile>> {
 }
 
 /// A file's digest, or that of a folder's listing. Only `.git` is left out, since it differs
-/// between two worktrees of one commit. A link counts as the text that it holds.
+/// between two worktrees of one commit. Links are followed; one that is broken or loops counts as its text.
 pub fn digest_of_tree(root: &Path) -> io::Result<Digest> {
     if root.is_file() {
         return Ok(Digest::of_reader(File::open(root)?)?.0);
     }
-    let entries =
-        WalkDir::new(root).min_depth(1).into_iter().filter_entry(|entry| entry.file_name() != ".git");
-    let entries: Vec<_> = entries.collect::<Result<_, _>>()?;
-    let listed = |entry: &walkdir::DirEntry| {
-        let (sha256, bytes) = match entry.file_type() {
-            kind if kind.is_file() => Digest::of_reader(File::open(entry.path())?)?,
-            _ => Digest::of_reader(fs::read_link(entry.path())?.as_os_str().as_encoded_bytes())?,
+    let mut paths = Vec::new();
+    for entry in
+        WalkDir::new(root).follow_links(true).into_iter().filter_entry(|entry| entry.file_name() != ".git")
+    {
+        match entry {
+            Ok(entry) => paths.extend(entry.file_type().is_file().then(|| entry.into_path())),
+            Err(error) => match error.path().filter(|path| path.is_symlink() && *path != root) {
+                Some(link) => paths.push(link.into()),
+                None => return Err(error.into()),
+            },
+        }
+    }
+    let listed = |path: &std::path::PathBuf| {
+        let (sha256, bytes) = match path.is_file() {
+            true => Digest::of_reader(File::open(path)?)?,
+            false => Digest::of_reader(fs::read_link(path)?.as_os_str().as_encoded_bytes())?,
         };
-        let name = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_string_lossy().into();
-        Ok(ListedFile { name, bytes, sha256 })
+        Ok(ListedFile {
+            name: path.strip_prefix(root).unwrap_or(path).to_string_lossy().into(),
+            bytes,
+            sha256,
+        })
     };
-    let files = entries.par_iter().filter(|entry| !entry.file_type().is_dir()).map(listed);
-    let mut files: Vec<_> = files.collect::<io::Result<_>>()?;
+    let mut files: Vec<_> = paths.par_iter().map(listed).collect::<io::Result<_>>()?;
     files.sort_by(|a, b| a.name.cmp(&b.name));
     // Two folders that a phase failed to fill would otherwise agree.
     if files.is_empty() { Err(io::Error::other("it holds no file")) } else { Ok(listing_digest(&files)) }

@@ -24,6 +24,8 @@ pub struct Guard {
     opens: Inotify,
     /// By place in `forbid`.
     programs: Vec<Program>,
+    /// What was seen before the runner last opened files itself.
+    earlier: Option<Vec<Sighting>>,
 }
 
 struct Program {
@@ -54,7 +56,7 @@ impl Guard {
             return Ok(None);
         }
         let opens = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC).map_err(unwatchable)?;
-        let mut guard = Self { opens, programs: Vec::new() };
+        let mut guard = Self { opens, programs: Vec::new(), earlier: None };
         for (index, program) in forbid.iter().enumerate() {
             let stand_in = launcher.stand_in_folder(index).join(program_name(program));
             let record = launcher.work.numbered("launches", index);
@@ -102,6 +104,14 @@ impl Guard {
         self.look().map(drop)
     }
 
+    /// For the runner's own reading, in the middle of a run.
+    pub fn looking_away<T>(&mut self, read: impl FnOnce() -> T) -> Result<T, Error> {
+        let (earlier, result) = (self.look()?, read());
+        self.reset()?;
+        self.earlier = Some(earlier);
+        Ok(result)
+    }
+
     /// The launches since the last look of each program that `cell` may not launch, and their
     /// description. That names arguments and paths, so it stays out of the bundle.
     pub fn launches(
@@ -127,7 +137,10 @@ impl Guard {
     }
 
     fn look(&mut self) -> Result<Vec<Sighting>, Error> {
-        let mut sightings: Vec<Sighting> = self.programs.iter().map(|_| Sighting::default()).collect();
+        let mut sightings = self
+            .earlier
+            .take()
+            .unwrap_or_else(|| self.programs.iter().map(|_| Sighting::default()).collect());
         loop {
             let events = match self.opens.read_events() {
                 Err(Errno::EAGAIN) => break,
@@ -141,15 +154,16 @@ impl Guard {
         }
         for (program, sighting) in self.programs.iter_mut().zip(&mut sightings) {
             let record = fs::read(&program.record).unwrap_or_default();
-            sighting.command_lines =
-                String::from_utf8_lossy(&record).split_terminator('\0').map(Into::into).collect();
+            sighting
+                .command_lines
+                .extend(String::from_utf8_lossy(&record).split_terminator('\0').map(Into::into));
             fs::remove_file(&program.record).ok();
             // A watch ends at its first event, so the queue cannot overflow. This also follows a
             // file that a phase has replaced.
             program.watches.clear();
             for (place, file) in program.files.iter().enumerate() {
                 match self.opens.add_watch(file, AddWatchFlags::IN_OPEN | AddWatchFlags::IN_ONESHOT) {
-                    Err(Errno::ENOENT) if place > 0 => {}
+                    Err(_) if place > 0 && !file.exists() => {}
                     watch => _ = program.watches.insert(watch.map_err(unwatchable)?, place),
                 }
             }
@@ -179,9 +193,13 @@ fn real_files(launcher: Launcher, program: &str) -> Vec<PathBuf> {
     let on_paths = |name: &str| -> Vec<_> {
         paths.iter().flat_map(|path| which::which_in_all(name, Some(path), folder)).flatten().collect()
     };
-    // A phase may be what builds it, so a path is watched for even while nothing is there.
+    // A phase may be what builds it, so a place is watched even while nothing is there.
     let mut files = on_paths(name);
-    files.extend((name != program).then(|| folder.join(launcher.fill(0, program))));
+    let absent = paths.iter().flat_map(env::split_paths).map(|place| folder.join(place).join(name));
+    files.extend(absent.filter(|file| !file.exists()));
+    let by_path =
+        plan.cells_run().filter(|_| name != program).map(|cell| folder.join(launcher.fill(cell, program)));
+    files.extend(by_path.collect::<BTreeSet<_>>());
     // Under rustup, `cargo` and `rustc` are one proxy, which starts the toolchain's own file.
     if let Some(rustup) = on_paths("rustup").first() {
         let is_proxy = |file: &PathBuf| same_file::is_same_file(file, rustup).unwrap_or(false);

@@ -44,6 +44,7 @@ pub struct Paths<'a> {
 
 /// A job whose caller sets where the output goes.
 pub fn untimed(spec: &SpecFile, argv: Vec<String>, env: Vec<(String, String)>, inherit_env: bool) -> Job {
+    let keys = spec.plan.spec.model.iter().flat_map(|_| model::KEY_VARIABLES);
     let mut job = Job {
         program: argv[0].clone().into(),
         argv,
@@ -52,7 +53,7 @@ pub fn untimed(spec: &SpecFile, argv: Vec<String>, env: Vec<(String, String)>, i
         inherit_env,
         stdin: None,
         output: Output::Saved(PathBuf::new()),
-        withheld: spec.plan.spec.model.iter().flat_map(|_| model::KEY_VARIABLES).map(Into::into).collect(),
+        withheld: keys.chain([ITERATIONS_VARIABLE]).map(Into::into).collect(),
         copy_to: None,
         timeout_ns: spec.plan.timeout_ns,
         cpus: Vec::new(),
@@ -132,18 +133,24 @@ impl<'a> Launcher<'a> {
         placeholder::fill(text, |name| self.lookup(cell, Paths::default(), name))
     }
 
-    /// The start of `text` from a child, less the paths that are private.
-    pub fn fit_for_bundle(&self, text: &str) -> String {
+    /// Takes the paths that are private out of a child's text.
+    pub fn redactor(&self) -> impl Fn(&str) -> String + use<> {
         let folders = [
             (Some(self.work.root().into()), "<work>"),
             (self.spec.folder().canonicalize().ok(), "<spec>"),
             (env::home_dir(), "~"),
         ];
-        let folders = folders.iter().filter_map(|(folder, name)| Some((folder.as_ref()?.to_str()?, name)));
-        let text = folders
-            .filter(|(folder, _)| folder.len() > 1)
-            .fold(text.into(), |text: String, (folder, name)| text.replace(folder, name));
-        text.trim().chars().take(VERSION_CHARS).collect()
+        let folders =
+            folders.into_iter().filter_map(|(folder, name)| Some((folder?.to_str()?.to_owned(), name)));
+        let folders: Vec<_> = folders.filter(|(folder, _)| folder.len() > 1).collect();
+        move |text| {
+            folders.iter().fold(text.into(), |text: String, (folder, name)| text.replace(folder, name))
+        }
+    }
+
+    /// The start of `text` from a child, without those paths.
+    pub fn fit_for_bundle(&self, text: &str) -> String {
+        self.redactor()(text).trim().chars().take(VERSION_CHARS).collect()
     }
 
     pub fn hook(&self, cell: usize, command: &Command) -> Job {

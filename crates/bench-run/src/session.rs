@@ -97,11 +97,12 @@ impl Session<'_> {
             plan.corpora_on_trial()
                 .into_iter()
                 .try_for_each(|corpus| reference::retain(&launcher.corpora[corpus], self.bundle))?;
-            let mut measurer = Measurer::new(launcher, self.progress, self.bundle, guard, slices)?;
+            let mut measurer =
+                Measurer::new(launcher, self.progress, self.bundle, &mut self.hooks, guard, slices)?;
             self.run.drops_cache = measurer.drops_cache();
             let prompts = measurer.prepare_prompts(self.confirm_spend)?;
             let measured = measurer
-                .measure(self.run.seed, epoch_ns, &mut self.hooks)
+                .measure(self.run.seed, epoch_ns)
                 .and_then(|()| measurer.take_records(&mut self.run.records))
                 .and_then(|()| {
                     prompts.map_or(Ok(()), |prompts| measurer.ask(prompts, &mut self.run.quizzes))

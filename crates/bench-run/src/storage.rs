@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use bench_format::phases::StorageBefore;
 use bench_format::run::Footprint;
+use bench_format::spec::Metric;
 use flate2::Compression;
 use flate2::read::GzEncoder;
 use rayon::prelude::*;
@@ -18,6 +19,9 @@ use crate::error::Error;
 use crate::interrupt;
 use crate::launch::Launcher;
 use crate::progress::Progress;
+
+/// A sparse file costs nothing to make, and as much to compress as any other.
+const MOST_HOLE_BYTES: u64 = 1 << 30;
 
 fn folder_of(launcher: Launcher, cell: usize) -> Option<PathBuf> {
     Some(launcher.spec.folder().join(launcher.fill(cell, launcher.plan().subject_of(cell).storage.as_ref()?)))
@@ -70,10 +74,13 @@ fn space(folder: &Path) -> Option<(u64, u64)> {
 
 /// A folder that cannot be read has no footprint, and gates on it abstain.
 pub fn footprints(launcher: Launcher, progress: &Progress) -> Result<Vec<Footprint>, Error> {
+    let plan = launcher.plan();
+    let needs_gzip =
+        plan.checks.iter().any(|check| plan.gate_of(check).kind.metric() == Some(&Metric::GzipBytes));
     let mut footprints = Vec::new();
     for ((subject, name), path) in folders(launcher) {
         progress.step(&format!("measuring the storage of `{subject}`"));
-        match sizes(&path) {
+        match sizes(&path, needs_gzip) {
             _ if interrupt::take() => return Err(Error::Interrupted),
             Ok((stored_bytes, gzip_bytes)) => {
                 footprints.push(Footprint { subject: subject.into(), name, stored_bytes, gzip_bytes })
@@ -85,22 +92,22 @@ pub fn footprints(launcher: Launcher, progress: &Progress) -> Result<Vec<Footpri
 }
 
 /// Links are followed, since data behind one is needed too.
-fn sizes(folder: &Path) -> io::Result<(u64, u64)> {
+fn sizes(folder: &Path, needs_gzip: bool) -> io::Result<(u64, Option<u64>)> {
     let entries: Vec<_> = WalkDir::new(folder).follow_links(true).into_iter().collect::<Result<_, _>>()?;
-    let files: Vec<PathBuf> = entries
-        .into_iter()
-        .filter(|entry| entry.file_type().is_file())
-        .map(walkdir::DirEntry::into_path)
-        .collect();
-    let size = |path: &PathBuf| {
-        if interrupt::is_pending() {
-            return Err(io::ErrorKind::Interrupted.into());
+    let files: Vec<_> = entries.into_iter().filter(|entry| entry.file_type().is_file()).collect();
+    let (mut bytes, mut holes) = (0, 0);
+    for file in &files {
+        let file = file.metadata()?;
+        (bytes, holes) = (bytes + file.len(), holes + file.len().saturating_sub(file.blocks() * 512));
+    }
+    let gzip = |file: &walkdir::DirEntry| match interrupt::is_pending() {
+        true => Err(io::ErrorKind::Interrupted.into()),
+        false => {
+            io::copy(&mut GzEncoder::new(File::open(file.path())?, Compression::default()), &mut io::sink())
         }
-        let file = File::open(path)?;
-        Ok((
-            file.metadata()?.len(),
-            io::copy(&mut GzEncoder::new(file, Compression::default()), &mut io::sink())?,
-        ))
     };
-    files.par_iter().map(size).try_reduce(|| (0, 0), |a, b| Ok((a.0 + b.0, a.1 + b.1)))
+    Ok((
+        bytes,
+        (needs_gzip || holes < MOST_HOLE_BYTES).then(|| files.par_iter().map(gzip).sum()).transpose()?,
+    ))
 }

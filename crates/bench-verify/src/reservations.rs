@@ -3,7 +3,7 @@
 use bench_format::cases::CaseResult;
 use bench_format::spec::GateKind;
 use bench_format::text::{counted, some_of};
-use bench_format::verdict::{Finding, Reservation};
+use bench_format::verdict::{Finding, Reservation, Status};
 
 use crate::{Admitted, Reconciled, Terms, claim};
 
@@ -99,7 +99,12 @@ impl Admitted {
                 "run under the conditions that the spec claims",
             )
         });
-        let is_read = move |cell| plan.with_partner(cell).any(|cell| !plan.cells[cell].checks.is_empty());
+        // An advisory gate excuses a failed run, but not a broken guard.
+        let is_read = move |cell: usize| {
+            let has_tripped = self.status(cell).0 == Status::GuardTripped;
+            let mut checks = plan.with_partner(cell).flat_map(|cell| &plan.cells[cell].checks);
+            checks.any(|&check| !(has_tripped && plan.gate_of(&plan.checks[check]).advisory))
+        };
         let failures = (0..plan.cells.len())
             .filter(move |&cell| !is_read(cell))
             .filter_map(|cell| self.describe_failure(cell));

@@ -61,7 +61,7 @@ impl CellRuns {
         let series = plan.metrics_of(cell).into_iter().map(|metric| {
             let first = match metric {
                 Metric::StoredBytes => footprint.map(|size| 2 * Halves::from(size.stored_bytes)),
-                Metric::GzipBytes => footprint.map(|size| 2 * Halves::from(size.gzip_bytes)),
+                Metric::GzipBytes => footprint.and_then(|size| Some(2 * Halves::from(size.gzip_bytes?))),
                 _ => None,
             };
             (metric, Series { values: Vec::from_iter(first), first, has_gaps: false })

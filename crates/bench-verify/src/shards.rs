@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use bench_format::cases::digest_of_names;
+use bench_format::cell::CORPUS;
 use bench_format::digest::Digest;
 use bench_format::run::Run;
 use bench_format::verdict::{Problem, ProblemCode as Code};
@@ -51,6 +52,46 @@ impl Admitted {
         self.run.shard.map_or(self.run.id.clone(), |shard| format!("shard {shard} ({})", self.run.id))
     }
 
+    /// Each program and version, by a name that must mean the same in every shard.
+    fn tools(&self) -> impl Iterator<Item = (String, Digest)> {
+        let spec = &self.plan.spec;
+        let has_axis = move |text: &str| {
+            spec.matrix
+                .keys()
+                .map(String::as_str)
+                .chain([CORPUS])
+                .any(|axis| text.contains(&format!("{{{axis}}}")))
+        };
+        let programs = self.run.executables.iter().filter_map(move |file| {
+            let own_path = spec.subject.get(&file.subject).and_then(|subject| subject.env.get("PATH"));
+            let owner = if own_path.is_some() || file.name.contains('{') {
+                format!(" of `{}`", file.subject)
+            } else {
+                String::new()
+            };
+            let is_per_cell = own_path.is_some_and(|path| has_axis(&path.0)) || has_axis(&file.name);
+            (!is_per_cell).then(|| {
+                (
+                    format!("{}`{}`{owner}", if file.attached { "attached " } else { "" }, file.name),
+                    file.sha256,
+                )
+            })
+        });
+        let versions = self.run.versions.iter().filter_map(move |version| {
+            let is_per_cell = spec
+                .subject
+                .get(&version.subject)?
+                .version
+                .as_ref()?
+                .texts()
+                .iter()
+                .any(|(text, _)| has_axis(text));
+            (!is_per_cell)
+                .then(|| (format!("version of `{}`", version.subject), Digest::of(version.output.as_bytes())))
+        });
+        programs.chain(versions)
+    }
+
     /// What keeps `other` from being a shard of the same run, executables and cases aside.
     pub fn differs_from(&self, other: &Self) -> Option<&'static str> {
         let (ours, theirs) = (&self.run, &other.run);
@@ -96,35 +137,14 @@ impl Reconciled {
         suites
     }
 
-    /// A name means the same file to all subjects, unless a subject's own folder or `PATH` is in it.
     fn same_executables(&self, problems: &mut Problems) {
-        let mut first_seen = HashMap::<_, (&Admitted, Vec<Digest>)>::new();
+        let mut first_seen = HashMap::new();
         for part in &self.parts {
-            let mut digests = BTreeMap::<_, Vec<_>>::new();
-            for file in &part.run.executables {
-                let has_own_path = part
-                    .plan
-                    .spec
-                    .subject
-                    .get(&file.subject)
-                    .is_some_and(|subject| subject.env.contains_key("PATH"));
-                let owner = (has_own_path || file.name.contains('{')).then_some(&file.subject);
-                digests.entry((owner, &file.name, file.attached)).or_default().push(file.sha256);
-            }
-            for (key, digests) in digests {
-                let (first, known) = first_seen.entry(key).or_insert_with(|| (part, digests.clone()));
-                // Under a `PATH` that an axis fills, each cell may have a program of its own.
-                let is_per_cell = key
-                    .0
-                    .and_then(|subject| part.plan.spec.subject.get(subject)?.env.get("PATH"))
-                    .is_some_and(|path| {
-                        part.plan.spec.matrix.keys().any(|axis| path.0.contains(&format!("{{{axis}}}")))
-                    });
-                problems.require(
-                    is_per_cell || digests.iter().all(|digest| known.contains(digest)),
-                    Code::ShardForeign,
-                    || format!("{} ran another `{}` than {}", part.name(), key.1, first.name()),
-                );
+            for (what, identity) in part.tools() {
+                let (first, known) = *first_seen.entry(what.clone()).or_insert((part, identity));
+                problems.require(known == identity, Code::ShardForeign, || {
+                    format!("{} has another {what} than {}", part.name(), first.name())
+                });
             }
         }
         let identities = self.parts.iter().filter(|part| part.run.complete);

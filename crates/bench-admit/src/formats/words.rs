@@ -134,9 +134,12 @@ pub fn facts(bundle: &str, evidence: &Evidence) -> Vec<(&'static str, String)> {
         .map(|version| format!("{}: {}", version.subject, version.output.lines().next().unwrap_or_default()));
     facts.extend(versions.map(|version| ("version", version)));
     facts.extend(evidence.footprints.iter().map(|size| {
-        let [stored, gzip] = [size.stored_bytes, size.gzip_bytes]
-            .map(|bytes| with_unit(&exact(bytes), Unit::Bytes, Rounding::Nearest));
-        ("storage", format!("{} ({}): {stored}, or {gzip} under gzip", size.subject, size.name))
+        let shown = |bytes| with_unit(&exact(bytes), Unit::Bytes, Rounding::Nearest);
+        let gzip = size.gzip_bytes.map_or(String::new(), |bytes| format!(", or {} under gzip", shown(bytes)));
+        (
+            "storage",
+            format!("{} ({}), at the end: {}{gzip}", size.subject, size.name, shown(size.stored_bytes)),
+        )
     }));
     facts.extend(evidence.corpora.iter().map(|corpus| {
         let size = |files, bytes| format!("{}, {}", counted(files, "file"), counted(bytes, "byte"));

@@ -42,6 +42,9 @@ impl Answer {
         match (self, given) {
             (Self::One(wanted), _) if given.is_scalar() => Some(is_same(wanted, given)),
             (_, Json::Null) => Some(false),
+            (Self::InOrder(_) | Self::InAnyOrder(_), Json::Text(quoted)) => {
+                self.is(&read(quoted).filter(|list| !list.is_scalar())?)
+            }
             (Self::About(wanted), _) => {
                 let given = bare(given).parse::<f64>().ok().filter(|given| given.is_finite())?;
                 Some((given - wanted).abs() * 200.0 <= wanted.abs())
@@ -79,6 +82,8 @@ fn read(text: &str) -> Option<Json<'static>> {
     });
     let text = fenced.or_else(|| between(text, "`")).unwrap_or(text.into());
     let text = text.trim();
+    let unquoted = between(text, "'");
+    let text = unquoted.as_deref().unwrap_or(text);
     let parsed = |text: &str| Json::parse(text).ok().map(Json::into_owned);
     match parsed(text) {
         // `1e3` may be a string without its quotes, so a number keeps its spelling.
@@ -86,6 +91,6 @@ fn read(text: &str) -> Option<Json<'static>> {
         Some(value) => Some(value),
         None if text.starts_with('[') => parsed(&text.replace('\'', "\"")),
         None if text.is_empty() || text.contains('\n') => None,
-        None => Some(Json::Text(between(text, "'").unwrap_or(text.into()).into())),
+        None => Some(Json::Text(text.to_owned().into())),
     }
 }

@@ -32,8 +32,11 @@ impl Reply {
             let choice = &json["choices"][0];
             match choice["finish_reason"].as_str() {
                 Some("length") => Err(Grade::Truncated),
-                _ if !choice["message"].is_object() => Err(Grade::ApiError),
-                _ => Ok(choice["message"]["content"].as_str().unwrap_or_default().into()),
+                None | Some("stop" | "eos" | "eos_token") if choice["message"].is_object() => {
+                    Ok(choice["message"]["content"].as_str().unwrap_or_default().into())
+                }
+                // A filter or a fault ended it.
+                _ => Err(Grade::ApiError),
             }
         })
     }
@@ -42,13 +45,14 @@ impl Reply {
         Self::of_provider(status, body, "input_tokens", |json| match json["stop_reason"].as_str() {
             Some("max_tokens") => Err(Grade::Truncated),
             Some("model_context_window_exceeded") => Err(Grade::ContextExceeded),
-            _ => {
+            Some("end_turn" | "stop_sequence") => {
                 let blocks = json["content"].as_array().ok_or(Grade::ApiError)?.iter();
                 Ok(blocks
                     .filter(|block| block["type"] == "text")
                     .filter_map(|block| block["text"].as_str())
                     .collect())
             }
+            _ => Err(Grade::ApiError),
         })
     }
 

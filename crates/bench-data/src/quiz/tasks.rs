@@ -49,6 +49,13 @@ const KINDS: [(&str, Draw); 7] = [
     ("top-k", top_k),
 ];
 
+impl Task {
+    /// Its answer is one of two, or the null that every prompt offers.
+    pub fn is_guessable(&self) -> bool {
+        ["compare", "missing-value"].contains(&self.kind)
+    }
+}
+
 /// `None` if no field tells the records apart.
 pub(super) fn of(records: &[Json], each: usize, seed: u64) -> Option<Vec<Task>> {
     let names: IndexSet<&str> = records.iter().flat_map(Json::fields).map(|(name, _)| &**name).collect();

@@ -64,6 +64,7 @@ fn grading_forgives_quotes_and_fences_and_nothing_else() {
             &[
                 ("Kalo", Correct),
                 ("'Kalo'", Correct),
+                ("'\"Kalo\"'", Correct),
                 ("\"Kalo\"", Correct),
                 ("kalo", Wrong),
                 ("Kalo\nis it", Malformed),
@@ -91,7 +92,16 @@ fn grading_forgives_quotes_and_fences_and_nothing_else() {
                 ("3, 7", Malformed),
             ],
         ),
-        (Answer::InOrder(ids()), &[("[3,7]", Correct), ("[7,3]", Wrong), ("[3,", Malformed)]),
+        (
+            Answer::InOrder(ids()),
+            &[
+                ("[3,7]", Correct),
+                ("'[3, 7]'", Correct),
+                ("\"[3, 7]\"", Correct),
+                ("[7,3]", Wrong),
+                ("[3,", Malformed),
+            ],
+        ),
     ];
     for (answer, replies) in cases {
         replies

@@ -127,6 +127,7 @@ impl Plan {
         plan.checks = checks::bind(&plan)?;
         trials::bind(&mut plan)?;
         answers::require_retained(&plan)?;
+        phase_rules::require_own_footprints(&plan)?;
         phase_rules::require_lone_slices(&plan)?;
         if let Some(selection) = selection {
             plan.require_gates(selection).map_err(|message| Fault::at(&[], message))?;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Plan;
 use super::spec_rules::{require, require_name};
 use crate::placeholder::{self, CASES, JUNIT};
-use crate::spec::{Fault, Order, Spec, Subject, program_name};
+use crate::spec::{Fault, Metric, Order, Spec, Subject, program_name};
 use crate::text::suggestion;
 use crate::{cell, limits};
 
@@ -50,6 +50,11 @@ fn suite(spec: &Spec, name: &str, subject: &Subject) -> Result<(), Fault> {
         return rule(subject.select.is_empty(), "select", "`select` needs a `list` of cases");
     }
     rule(!subject.is_codec(), "list", "a codec has no cases")?;
+    rule(
+        subject.expect.or(&spec.expect).exit_code.unwrap_or(0) == 0,
+        "list",
+        "a suite must exit 0, so it can expect no other code",
+    )?;
     let own_names = [CASES, JUNIT].into_iter().chain(subject.sliced.then_some(cell::SHARD));
     for own in own_names {
         let is_taken = spec.matrix.contains_key(own) || spec.params.contains_key(own);
@@ -81,14 +86,41 @@ pub(super) fn bind_inputs(plan: &mut Plan) -> Result<(), Fault> {
     Ok(())
 }
 
-/// Slices differ from shard to shard, so no two can be held against each other.
+/// A footprint is taken at the end, so it cannot tell apart subjects that share a folder.
+pub(super) fn require_own_footprints(plan: &Plan) -> Result<(), Fault> {
+    let is_phase = plan.spec.protocol.order == Order::Sequential;
+    for check in &plan.checks {
+        let storage = |cell: usize| plan.subject_of(cell).storage.as_ref();
+        let is_shared = |cell: usize| {
+            let mut later = plan.spec.subject.values().skip(plan.cells[cell].subject + 1);
+            storage(cell).is_some()
+                && is_phase
+                && later.any(|subject| subject.storage.as_ref() == storage(cell))
+        };
+        let is_the_baselines = storage(check.cell)
+            .is_some_and(|own| !own.contains("{work}") && Some(own) == check.baseline.and_then(storage));
+        let is_footprint =
+            matches!(plan.gate_of(check).kind.metric(), Some(Metric::StoredBytes | Metric::GzipBytes));
+        if is_footprint && (is_the_baselines || check.cells().any(is_shared)) {
+            let message = "this is measured once, after the last run, and that `storage` is shared; `physical_bytes` is measured after each";
+            return Err(Fault::at(&["gate", &check.gate.to_string(), "metric"], message));
+        }
+    }
+    Ok(())
+}
+
+/// Whoever runs a spec chooses the number of shards, and so how much work a slice is.
 pub(super) fn require_lone_slices(plan: &Plan) -> Result<(), Fault> {
-    let compared = plan.checks.iter().filter(|check| check.baseline.is_some()).flat_map(super::Check::cells);
+    let has_figure = |check: &&super::Check| {
+        let gate = plan.gate_of(check);
+        check.baseline.is_some() || (gate.kind.metric().is_some() && !gate.advisory)
+    };
+    let compared = plan.checks.iter().filter(has_figure).flat_map(super::Check::cells);
     let answered = (0..plan.cells.len()).filter(|&cell| plan.cells[cell].answer.is_some());
     match compared.chain(answered).find(|&cell| plan.subject_of(cell).sliced) {
         Some(cell) => Err(Fault::at(
             &["subject", plan.subject_name(cell), "sliced"],
-            "a `sliced` subject does other work in each shard, so it can be in no ratio and have no answer",
+            "a `sliced` subject does less work the more shards there are, so it can have no answer, no ratio, and only an advisory limit",
         )),
         None => Ok(()),
     }

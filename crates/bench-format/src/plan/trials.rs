@@ -102,7 +102,9 @@ pub(super) fn bind(plan: &mut Plan) -> Result<(), Fault> {
         .collect::<Vec<_>>()
     {
         if needed.contains(&cell) || (plan.subject_of(cell).is_builtin_format && plan.retains(cell)) {
-            let level = levels[cell].map_or(Level::Byte, |(_, level)| level);
+            // A built-in writes JSON in its own spelling.
+            let usual = if plan.subject_of(cell).is_builtin_format { Level::Exact } else { Level::Byte };
+            let level = levels[cell].map_or(usual, |(_, level)| level);
             (plan.cells[cell].level, plan.cells[cell + 1].level, plan.has_trials) =
                 (Some(level), Some(level), true);
         }

@@ -103,7 +103,10 @@ fn explain(text: &str, error: &toml::de::Error, also_known: &[&str]) -> SpecErro
         .find(|(start, _)| message.starts_with(start));
     let message = match unknown.zip(quoted.next()) {
         Some(((_, what), name)) => {
-            format!("unknown {what} `{name}`; {}", suggestion(name, quoted.chain(also_known.iter().copied())))
+            format!(
+                "unknown {what} `{name}`; {}",
+                suggestion(name, quoted.chain(also_known.iter().copied().filter(|_| what == "key")))
+            )
         }
         None => message.replace("missing field", "missing key"),
     };

@@ -52,12 +52,13 @@ impl Measurer<'_> {
         let run = u64::from(turn.round)
             + if turn.warmup { 0 } else { self.launcher.plan().cells[turn.cell].warmups.into() };
         let path = self.bundle.path.join(layout::case_results(turn.cell));
+        let redact = self.launcher.redactor();
         let append = || {
             let mut file = BufWriter::new(File::options().create(true).append(true).open(&path)?);
             for case in cases {
                 let line = CaseLine {
                     run,
-                    case: case.case.as_str().into(),
+                    case: redact(&case.case).into(),
                     result: case.result,
                     duration_ns: duration(case),
                 };

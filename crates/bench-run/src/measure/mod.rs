@@ -2,6 +2,7 @@
 
 mod cases;
 mod codec;
+mod command;
 mod logs;
 mod mismatch;
 mod outputs;
@@ -25,17 +26,18 @@ use crate::bundle::Bundle;
 use crate::error::{AtPath, Error};
 use crate::guard::Guard;
 use crate::hooks::Hooks;
-use crate::launch::{Launcher, Paths};
+use crate::launch::Launcher;
 use crate::page_cache::PageCache;
 use crate::progress::{Counting, Progress};
 use crate::suite::Slices;
-use crate::supervisor::{Job, Observation, Output, Supervisor, now_ns};
+use crate::supervisor::{Job, Observation, Supervisor, now_ns};
 use crate::{files, storage};
 
 pub struct Measurer<'a> {
     launcher: Launcher<'a>,
     progress: &'a Progress,
     bundle: &'a mut Bundle,
+    hooks: &'a mut Hooks,
     supervisor: Supervisor,
     /// By cell, made at its first run.
     jobs: Vec<Option<Job>>,
@@ -76,6 +78,7 @@ impl<'a> Measurer<'a> {
         launcher: Launcher<'a>,
         progress: &'a Progress,
         bundle: &'a mut Bundle,
+        hooks: &'a mut Hooks,
         guard: Option<Guard>,
         slices: Slices,
     ) -> Result<Self, Error> {
@@ -90,6 +93,7 @@ impl<'a> Measurer<'a> {
             launcher,
             progress,
             bundle,
+            hooks,
             supervisor: Supervisor::start()?,
             jobs,
             has_succeeded,
@@ -110,7 +114,7 @@ impl<'a> Measurer<'a> {
     }
 
     /// Runs the whole schedule. Times count from `epoch_ns`.
-    pub fn measure(&mut self, seed: Digest, epoch_ns: u64, hooks: &mut Hooks) -> Result<(), Error> {
+    pub fn measure(&mut self, seed: Digest, epoch_ns: u64) -> Result<(), Error> {
         let plan = self.launcher.plan();
         plan.cells_run().try_for_each(|cell| self.answer(cell).map(drop))?;
         let runs = plan.runs();
@@ -133,7 +137,7 @@ impl<'a> Measurer<'a> {
             if !turn.skipped {
                 self.progress.doing(&format!("running {}", turn.describe(plan)));
                 let log_start = self.begin_log(turn)?;
-                let seen = self.run(turn.cell, hooks)?;
+                let seen = self.run(turn.cell)?;
                 self.keep_cases(turn, &seen.report.cases)?;
                 let mut remarks = fill(&mut sample, seen, epoch_ns);
                 if let Some(guard) = &mut self.guard {
@@ -165,54 +169,37 @@ impl<'a> Measurer<'a> {
         Ok(())
     }
 
-    fn run(&mut self, cell: usize, hooks: &mut Hooks) -> Result<Seen, Error> {
+    /// Runs the subject's `prepare`, if it has one. False if that failed.
+    fn prepare(&mut self, cell: usize, seen: &mut Seen) -> Result<bool, Error> {
         let plan = self.launcher.plan();
-        let mut seen = Seen::default();
-        if let Some(prepare) = &plan.subject_of(cell).prepare {
-            let log = format!("subject-{}-prepare", plan.cells[cell].subject);
-            match hooks.run("`prepare`", &log, self.launcher.guarded(cell, self.launcher.hook(cell, prepare)))
-            {
-                Err(error @ Error::Hook { .. }) => {
-                    seen.fault(Incident::PrepareFailed, error);
-                    return Ok(seen);
-                }
-                prepared => drop(prepared?),
-            }
+        let Some(prepare) = &plan.subject_of(cell).prepare else { return Ok(true) };
+        let log = format!("subject-{}-prepare", plan.cells[cell].subject);
+        match self.hooks.run(
+            "`prepare`",
+            &log,
+            self.launcher.guarded(cell, self.launcher.hook(cell, prepare)),
+        ) {
+            Err(error @ Error::Hook { .. }) => seen.fault(Incident::PrepareFailed, error),
+            prepared => drop(prepared?),
+        }
+        Ok(seen.observation.incident.is_none())
+    }
+
+    fn run(&mut self, cell: usize) -> Result<Seen, Error> {
+        let (plan, mut seen) = (self.launcher.plan(), Seen::default());
+        if !self.prepare(cell, &mut seen)? {
+            return Ok(seen);
         }
         if let Some(input) = &plan.subject_of(cell).input {
             let path = self.launcher.spec.folder().join(self.launcher.fill(cell, input));
-            let digest = files::digest_of_tree(&path);
+            let read = || files::digest_of_tree(&path);
+            let digest = self.guard.as_mut().map_or_else(|| Ok(read()), |guard| guard.looking_away(read))?;
             seen.input_sha256 =
                 digest.map_err(|error| self.progress.warn(&format!("`input`, {input}: {error}"))).ok();
         }
         match (plan.cells[cell].operation, plan.command_of(cell)) {
             (Some(Operation::Encode), _) => self.encode(cell, &mut seen)?,
-            (None, Some(command)) => {
-                let answer = plan.cells[cell].keeps_output.then(|| self.output_file());
-                let mut job = self.jobs[cell]
-                    .take()
-                    .unwrap_or_else(|| self.launcher.timed(cell, command, Paths::default()));
-                if let Some(path) = &answer {
-                    job.output = Output::Saved(path.clone());
-                }
-                job.copy_to = self.phase_log(cell);
-                self.cool(cell)?;
-                match self.slices.contains_key(&cell) {
-                    true => self.run_suite(cell, &job, &mut seen)?,
-                    false => seen.observation = self.supervisor.run(&job)?,
-                }
-                self.jobs[cell] = Some(job);
-                if let Some(path) = answer.filter(|_| seen.observation.incident.is_none()) {
-                    seen.observation.stdout_sha256 = Self::digest_of(&path)?;
-                    if plan.counts_tokens(cell)
-                        && !self.has_succeeded[cell]
-                        && seen.observation.stdout_sha256.is_some()
-                    {
-                        seen.tokens = bench_data::count_tokens(&std::fs::read(&path).doing("read", &path)?);
-                    }
-                }
-                self.read_report(None, &mut seen);
-            }
+            (None, Some(command)) => self.run_command(cell, command, &mut seen)?,
             _ => self.decode(cell, &mut seen)?,
         }
         self.iterate(cell, &mut seen)?;

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Write;
+use std::path::Path;
 use std::rc::Rc;
 
 use bench_data::quiz::{Quiz, Task};
-use bench_data::{Document, count_tokens};
+use bench_data::{Document, Likeness, compare_documents, count_tokens};
 use bench_format::digest::{Digest, total_bytes};
 use bench_format::text::{counted, grouped};
 use bench_format::trial::{QuizRecord, ReplyLine};
@@ -37,6 +38,10 @@ impl Measurer<'_> {
                 by_corpus.insert(folder.clone(), self.write_sample(cell, &folder)?);
             }
             let (tasks, data) = (Rc::clone(&by_corpus[&folder]), self.encode_sample(cell, &folder)?);
+            let unsent = |why| {
+                self.progress.warn(&format!("{} gets no prompt, for its sample: {why}", plan.cells[cell].key))
+            };
+            let data = data.map_err(unsent).ok();
             let prompts = data
                 .iter()
                 .flat_map(|data| tasks.iter().map(|task| task.prompt(plan.format_name(cell), data)));
@@ -60,7 +65,7 @@ impl Measurer<'_> {
         Ok(Some(Prompts { client: Client::new(self.launcher, model, self.progress)?, cells }))
     }
 
-    fn write_sample(&self, cell: usize, folder: &std::path::Path) -> Result<Rc<[Task]>, Error> {
+    fn write_sample(&self, cell: usize, folder: &Path) -> Result<Rc<[Task]>, Error> {
         let (plan, corpus) = (self.launcher.plan(), self.corpus(cell));
         let refuse = |cause: &dyn std::fmt::Display| {
             Refusal::Model(format!("corpus `{}`: {cause}", plan.corpus_of(cell).map_or("", |(name, _)| name)))
@@ -79,14 +84,30 @@ impl Measurer<'_> {
         Ok(quiz.tasks.into())
     }
 
-    /// `None` unless the codec writes text. That of several files is joined.
-    fn encode_sample(&mut self, cell: usize, sample: &std::path::Path) -> Result<Option<String>, Error> {
-        let store = self.fresh("store-again")?;
-        let files = self.convert(cell, sample, &store, None, &mut Seen::default())?;
-        let fitting = files.filter(|files| total_bytes(files) <= limits::OUTPUT_BYTES);
-        Ok(fitting.and_then(|files| {
-            files.iter().map(|file| fs::read_to_string(store.join(&file.name)).ok()).collect()
-        }))
+    /// The error is why the sample cannot be shown in this format. The text of several files is joined.
+    fn encode_sample(&mut self, cell: usize, sample: &Path) -> Result<Result<String, String>, Error> {
+        let (store, decoded, name) =
+            (self.fresh("store-again")?, self.fresh("decoded")?, &self.corpus(cell).record.files[0].name);
+        let (mut encoding, mut decoding) = (Seen::default(), Seen::default());
+        let Some(files) = self.convert_aside(cell, sample, &store, &mut encoding)? else {
+            return Ok(Err(format!("`encode` failed: {}", encoding.observation.stderr_tail.trim())));
+        };
+        let texts = files.iter().map(|file| fs::read_to_string(store.join(&file.name)).ok());
+        let Some(text) = (total_bytes(&files) <= limits::OUTPUT_BYTES).then(|| texts.collect()).flatten()
+        else {
+            return Ok(Err(format!("it is not UTF-8 text of at most {} MiB", limits::OUTPUT_BYTES >> 20)));
+        };
+        if self.convert_aside(cell + 1, &store, &decoded, &mut decoding)?.is_none() {
+            return Ok(Err(format!("`decode` failed: {}", decoding.observation.stderr_tail.trim())));
+        }
+        // The answers are the sample's, so a prompt must hold exactly that.
+        let [ours, theirs] = [sample, &decoded].map(|folder| fs::read(folder.join(name)).unwrap_or_default());
+        let compared =
+            Document::parse(&ours).and_then(|ours| compare_documents(&ours, &Document::parse(&theirs)?));
+        Ok(match compared {
+            Ok(Some(departure)) if departure.likeness == Likeness::Different => Err(departure.to_string()),
+            compared => compared.map(|_| text).map_err(|error| error.to_string()),
+        })
     }
 
     pub fn ask(

@@ -27,6 +27,19 @@ pub(super) fn tokens(folder: &Path, files: &[ListedFile]) -> Option<[u64; 2]> {
 }
 
 impl Measurer<'_> {
+    /// A codec's run that is no sample. It gets what a sample's does.
+    pub(super) fn convert_aside(
+        &mut self,
+        cell: usize,
+        from: &Path,
+        to: &Path,
+        seen: &mut Seen,
+    ) -> Result<Option<Vec<ListedFile>>, Error> {
+        let decodes = self.launcher.plan().cells[cell].operation == Some(Operation::Decode);
+        let work = decodes.then(|| self.fresh("decode-work")).transpose()?;
+        if self.prepare(cell, seen)? { self.convert(cell, from, to, work.as_deref(), seen) } else { Ok(None) }
+    }
+
     /// Keeps what the first `decode` wrote, where it is not the corpus, and encodes that again.
     pub(super) fn keep_decoded(
         &mut self,
@@ -47,7 +60,7 @@ impl Measurer<'_> {
                 self.bundle.pack_in(&layout::decoded(&file.sha256), &folder.join(&file.name))?;
             }
             let store = self.fresh("store-again")?;
-            self.convert(cell - 1, folder, &store, None, &mut again)?;
+            self.convert_aside(cell - 1, folder, &store, &mut again)?;
         }
         let record = &mut self.stores.get_mut(&(cell - 1)).expect("`decode` runs after `encode`").record;
         (record.decoded, record.reencoded_sha256) = (Some(files), again.files_sha256);
@@ -69,8 +82,9 @@ impl Measurer<'_> {
             (Seen { iterations: Some(count), ..Seen::default() }, self.fresh("iterated")?);
         match (plan.cells[cell].operation, plan.command_of(cell)) {
             (Some(Operation::Encode), _) => {
-                drop(self.convert(cell, &self.corpus(cell).folder, &output, None, &mut again)?)
+                drop(self.convert_aside(cell, &self.corpus(cell).folder, &output, &mut again)?)
             }
+            (None, _) if !self.prepare(cell, &mut again)? => {}
             (None, Some(command)) => {
                 let mut job = self.launcher.timed(cell, command, Paths::default());
                 job.env.push(iterations_variable(count));
@@ -78,13 +92,24 @@ impl Measurer<'_> {
                 self.read_report(None, &mut again);
             }
             _ => {
-                let (store, copy, work) =
-                    (&self.stores[&(cell - 1)], self.fresh("store-copy")?, self.fresh("decode-work")?);
+                let (store, copy) = (&self.stores[&(cell - 1)], self.fresh("store-copy")?);
                 files::copy(&store.files, &store.folder, &copy).doing("copy the store to", &copy)?;
-                self.convert(cell, &copy, &output, Some(&work), &mut again)?;
+                self.convert_aside(cell, &copy, &output, &mut again)?;
             }
         }
+        let (planned, stdout) = (&plan.cells[cell], |seen: &Seen| seen.observation.stdout_sha256);
+        let is_checked = planned.keeps_output
+            || planned.expect.stdout_sha256.is_some()
+            || planned.expect.stdout_bytes.is_some();
         match is_ok(&again) {
+            true if again.files_sha256 != seen.files_sha256
+                || (is_checked && stdout(&again) != stdout(seen)) =>
+            {
+                seen.fault(
+                    Incident::BadReport,
+                    "its run for iterations gave other output than the run that was checked",
+                )
+            }
             true => seen.report.metrics = again.report.metrics,
             false => seen.fault(
                 Incident::BadReport,

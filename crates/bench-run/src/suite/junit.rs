@@ -46,6 +46,9 @@ pub fn read(path: &Path, listed: &[String]) -> Result<Vec<Reported>, Fault> {
                     Some(case) if name.as_ref() == "skipped" && case.result == CaseResult::Passed => {
                         case.result = CaseResult::Ignored
                     }
+                    None if FAILURES.contains(&name.as_ref()) => {
+                        return Err("it has a failure outside any case".into());
+                    }
                     None if name.as_ref() == "testcase" => {
                         cases.push(names.case(&element)?);
                         case_depth = Some(depth);

@@ -4,6 +4,7 @@ pub mod junit;
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::Write;
 
 use bench_format::cases::{Inventory, digest_of_names};
 use bench_format::shard::weights_of;
@@ -45,7 +46,7 @@ impl Lister<'_> {
         bundle: &Bundle,
         inventories: &mut Vec<Inventory>,
     ) -> Result<Slices, Error> {
-        let (plan, mut slices) = (self.launcher.plan(), Slices::new());
+        let (plan, redact, mut slices) = (self.launcher.plan(), self.launcher.redactor(), Slices::new());
         for cell in plan.cells_run() {
             let (subject, key) = (plan.subject_of(cell), &plan.cells[cell].key);
             let Some(list) = &subject.list else { continue };
@@ -58,17 +59,22 @@ impl Lister<'_> {
             if names.is_empty() {
                 return Err(Refusal::NoCases(key.to_string()).into());
             }
+            // As the bundle has it, and as the subject does.
+            let mut names: Vec<_> = names.into_iter().map(|name| (redact(&name), name)).collect();
+            names.sort_unstable();
             let (chosen, chosen_sha256) =
-                (names.len() as u64, digest_of_names(names.iter().map(String::as_str)));
+                (names.len() as u64, digest_of_names(names.iter().map(|name| name.0.as_str())));
             if let Some(shard) = plan.shard.filter(|_| subject.sliced) {
                 let earlier = self.durations.and_then(|durations| durations.cases.get(key));
-                let durations: Vec<_> = names.iter().map(|name| earlier?.get(name).copied()).collect();
+                let durations: Vec<_> = names.iter().map(|name| earlier?.get(&name.0).copied()).collect();
                 let mut is_ours = shard.deal(&weights_of(&durations)).into_iter();
                 names.retain(|_| is_ours.next() == Some(true));
             }
-            fs::write(&path, names.iter().flat_map(|name| [name, "\n"]).collect::<String>())
-                .doing("write", &path)?;
-            bundle.copy_in(&layout::case_names(cell), &path)?;
+            let (public, mut names): (Vec<_>, Vec<_>) = names.into_iter().unzip();
+            names.sort_unstable();
+            let lines = |names: &[String]| names.iter().flat_map(|name| [name, "\n"]).collect::<String>();
+            fs::write(&path, lines(&names)).doing("write", &path)?;
+            bundle.add(&layout::case_names(cell), |file| file.write_all(lines(&public).as_bytes()))?;
             inventories.push(Inventory {
                 cell: key.clone(),
                 listed,

@@ -197,7 +197,12 @@ fn prompts_differ_only_in_the_format_and_edited_replies_are_rejected() {
 #[test]
 fn a_baseline_that_lost_prompts_gives_no_pass() {
     let mock = mock(|number, prompt| match number {
-        0..3 => refused("500 Internal Server Error", "api_error", ""),
+        0 => refused("500 Internal Server Error", "api_error", ""),
+        1 => answered("openai", "", true),
+        2 => (
+            "200 OK".into(),
+            json!({ "choices": [{ "message": { "content": "" }, "finish_reason": "content_filter" }] }),
+        ),
         7..10 => answered("openai", "{}", false),
         _ => answered("openai", &right(prompt), false),
     });
@@ -211,12 +216,31 @@ fn a_baseline_that_lost_prompts_gives_no_pass() {
 #[test]
 fn a_command_can_be_the_model_and_a_binary_format_gets_no_prompt() {
     let model = "command = 'cat >> prompts; echo null'";
-    let sandbox = quiz(model, "encode = ['cat']\ndecode = ['cat']\nlabel = 'Mine'", "at_least = 0.14");
+    let sandbox = quiz(
+        model,
+        "prepare = 'touch ready'\nencode = 'rm ready && cat'\ndecode = ['cat']\nlabel = 'Mine'",
+        "at_least = 0.14",
+    );
     assert_eq!(
         finding(&sandbox.verdict(&send(&sandbox, &[]).exits(0).bundle(), "pass"), "accuracy")["value"]["exact"],
         "1/7"
     );
     assert_eq!(sandbox.read("prompts").matches("in the format Mine.").count(), 7);
+    let sandbox =
+        quiz(model, "encode = ['base64']\ndecode = ['base64', '-d']", "baseline = 'json'\nat_least = 1");
+    assert_has(
+        &sandbox.verdict(&send(&sandbox, &[]).exits(0).bundle(), "abstain"),
+        "no better than guessing",
+    );
+    let other_data = quiz(
+        &format!("{model}\nrecords = 5"),
+        "encode = ['cat', '{corpus}']\ndecode = ['cat']",
+        "at_least = 0.14",
+    );
+    other_data.verdict(
+        &send(&other_data, &[]).exits(0).says("gets no prompt, for its sample: $[").bundle(),
+        "fail",
+    );
     let sandbox = quiz(model, "encode = ['gzip', '-n']\ndecode = ['gzip', '-d']", "at_least = 0.14");
     let verdict = sandbox.verdict(&send(&sandbox, &[]).exits(0).bundle(), "fail");
     assert_eq!(finding(&verdict, "accuracy")["counts"]["format_unsupported"], 7);

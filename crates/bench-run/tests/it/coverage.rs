@@ -79,6 +79,7 @@ fn junit_xml_gives_the_results() {
         ),
         (xml("<failure/><skipped/>"), "fail", "1 case failed: crate::it m::t"),
         (xml("<flakyFailure/>"), "fail", "1 case failed"),
+        (xml("").replace("</testsuite>", "<error/></testsuite>"), "fail", "its report is not valid"),
         (xml("").replace("</testsuites>", ""), "fail", "its report is not valid"),
     ] {
         let sandbox = suite("cp results.xml {junit}", "");
@@ -107,6 +108,16 @@ fn a_list_that_names_nothing_or_one_case_twice_stops_the_run() {
         sandbox.write("listed", listed);
         sandbox.verdict(&sandbox.run(&[]).exits(1).says(why).bundle(), "abstain");
     }
+}
+
+#[test]
+fn a_case_is_kept_without_the_folders_of_the_machine() {
+    let sandbox = suite(REPORT, "");
+    sandbox.shell("ls $PWD/* > listed");
+    let bundle = sandbox.bundle();
+    sandbox.verdict(&bundle, "pass");
+    assert_eq!(bundle.text("artifacts/cases/0.txt"), "<spec>/listed\n<spec>/spec.toml\n");
+    suite(REPORT, "expect.exit_code = 1").run(&[]).exits(2).says("must exit 0");
 }
 
 #[test]

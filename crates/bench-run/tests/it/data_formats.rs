@@ -97,6 +97,7 @@ fn the_tokens_of_a_command_and_of_a_store_are_metrics() {
     for (script, conclusion) in [
         ("printf \"hello world\"", "pass"),
         ("echo hello big world", "fail"),
+        ("true", "abstain"),
         ("echo -n $((RANDOM % 999))", "abstain"),
         ("printf \"\\\\377\"", "abstain"),
     ] {
@@ -129,6 +130,16 @@ fn iterations_are_reported_and_stay_out_of_the_wall_time() {
         [&cost["megabytes_per_second"]["exact"], &cost["records_per_second"]["exact"]],
         ["18/19", "1000000/19"]
     );
+}
+
+#[test]
+fn iterations_must_do_the_checked_work_and_never_reach_a_timed_run() {
+    let sandbox =
+        trial("iterations = 2\ndecode = ['cat']\nencode = '[ -n \"$BENCH_ITERATIONS\" ] || cat'", "exact");
+    sandbox.runner(&["pin", "spec.toml"]).exits(0);
+    let finished =
+        finish(sandbox.run_command(&[]).env("BENCH_ITERATIONS", "5")).exits(0).says("gave other output");
+    sandbox.verdict(&finished.bundle(), "fail");
 }
 
 #[test]

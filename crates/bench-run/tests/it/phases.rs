@@ -70,16 +70,56 @@ fn any_launch_trips_the_guard() {
 }
 
 #[test]
+fn the_guard_follows_placeholders_and_installs_and_passes_over_the_runner() {
+    let advisory = "[[gate]]\nid = 'x'\nkind = 'succeeds'\nsubject = 'b'\nadvisory = true";
+    for (forbid, keys, conclusion) in [
+        ("tools/{v}/gen", "shell = '[ {v} = a ] || tools/b/gen'\n[matrix]\nv = ['a', 'b']".into(), "abstain"),
+        ("gen", "shell = '{work}/gen'\nenv.PATH = '{work}:/usr/bin:/bin'".into(), "abstain"),
+        ("tools/b/gen", format!("shell = 'tools/b/gen'\n{advisory}"), "abstain"),
+        ("tools/b/gen", "prepare = 'tools/b/gen'\ninput = 'tools'\ncommand = ['true']".into(), "abstain"),
+        ("tools/b/gen", "input = 'tools'\ncommand = ['true']".into(), "pass"),
+    ] {
+        let sandbox = Sandbox::with_spec(&format!(
+            "{SEQUENTIAL}guard.forbid = ['{forbid}']\n[subject.a]\nshell = 'cp tools/a/gen {{work}}'\nallow = ['{forbid}']\n{}[subject.b]\n{keys}",
+            gate("succeeds", "a", "")
+        ));
+        sandbox.shell("for v in a b; do mkdir -p tools/$v; cp /bin/true tools/$v/gen; done");
+        let verdict = sandbox.verdict(&sandbox.bundle(), conclusion);
+        assert_eq!(
+            verdict["reservations"].to_string().contains("guard-tripped"),
+            conclusion != "pass",
+            "{keys}"
+        );
+    }
+}
+
+#[test]
+fn a_size_that_is_taken_at_the_end_cannot_compare_phases() {
+    let phase = "{ command = ['true'], storage = '{work}' }";
+    let ratio = gate("ratio", "b", "baseline = 'a'\nmetric = 'stored_bytes'\nat_most = 1");
+    Sandbox::with_spec(&format!("{SEQUENTIAL}subject.a = {phase}\nsubject.b = {phase}\n{ratio}"))
+        .run(&[])
+        .exits(2)
+        .says("`physical_bytes`");
+    let sparse = Sandbox::with_spec("subject.a = { shell = 'truncate -s 1T {work}/a', storage = '{work}' }");
+    assert_eq!(sparse.bundle().run()["footprints"][0]["gzip_bytes"], json!(null));
+}
+
+#[test]
 fn a_phase_must_have_the_input_of_another() {
-    for (change, conclusion) in
-        [("echo x > b/.git", "pass"), ("echo x > b/.hidden", "fail"), ("rm b/f", "fail")]
-    {
+    for (change, conclusion) in [
+        ("echo x > b/.git", "pass"),
+        ("echo x > b/.hidden", "fail"),
+        ("rm b/f", "fail"),
+        ("echo x > lib/g", "fail"),
+    ] {
         let sandbox = Sandbox::with_spec(&format!(
             "{SEQUENTIAL}[subject.first]\nshell = 'cp -R a b; {change}'\ninput = 'a'\n\
              [subject.again]\ncommand = ['true']\ninput = 'b'\nsame_input_as = 'first'\n{}",
             gate("succeeds", "again", "")
         ));
         sandbox.write("a/f", "source");
+        sandbox.shell("mkdir lib; touch lib/g; ln -s ../lib gone a; ln -s . a/loop");
         sandbox.verdict(&sandbox.bundle(), conclusion);
     }
 }

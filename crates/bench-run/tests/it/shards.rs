@@ -151,6 +151,14 @@ fn weights_balance_cells_and_cases_and_are_on_record() {
 }
 
 #[test]
+fn shards_must_have_one_version_and_a_slice_no_limit() {
+    let sandbox = suite(REPORT, "sliced = true\nversion = 'echo $RANDOM $$'");
+    admit(&sandbox, &shards(&sandbox, 2, &[]), &[]).exits(4).says("another version of `suite`");
+    let limit = gate("limit", "suite", "metric = 'wall'\nat_most = '1s'");
+    suite(REPORT, &format!("sliced = true\n{limit}")).run(&[]).exits(2).says("only an advisory limit");
+}
+
+#[test]
 fn a_bad_shard_is_a_usage_error() {
     for flags in [
         &["--shard", "0/2"][..],

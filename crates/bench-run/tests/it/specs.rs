@@ -17,8 +17,13 @@ fn each_shipped_spec_is_valid_pinned_and_names_its_schema() {
         specs.filter(|path| path.extension().is_some_and(|extension| extension == "toml")).collect();
     assert!(specs.len() >= 4);
     for spec in specs {
-        assert_eq!(Sandbox::new().runner(&["check", spec.to_str().unwrap()]).exits(0).stderr, "", "{spec:?}");
         let text = fs::read_to_string(&spec).unwrap();
+        let plan = Plan::load(&text, None).unwrap_or_else(|error| panic!("{spec:?}: {error}"));
+        assert!(plan.warnings.is_empty() && plan.spec.corpus.values().all(|corpus| corpus.sha256.is_some()));
+        // Other people's data is not in the repository.
+        if !text.contains("/shared/") {
+            Sandbox::new().runner(&["check", spec.to_str().unwrap()]).exits(0);
+        }
         let schema = text.lines().next().unwrap().strip_prefix("#:schema ").unwrap();
         assert!(spec.with_file_name(schema).is_file(), "{spec:?}");
     }

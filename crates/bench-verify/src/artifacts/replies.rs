@@ -19,6 +19,8 @@ use crate::problems::Problems;
 pub(crate) struct Marks {
     /// Each task's kind and grade.
     pub grades: Vec<(&'static str, Grade)>,
+    /// The tasks that can be got right without reading the data.
+    pub guessable: u64,
     /// By the provider's count, if each answered prompt has one.
     pub prompt_tokens: Option<u64>,
     /// A model that has answered in place of the pinned one.
@@ -57,7 +59,7 @@ pub(super) fn check(
         };
         let Some(digest) = record.data_sha256 else {
             let grades = quiz.tasks.iter().map(|task| (task.kind, Grade::FormatUnsupported)).collect();
-            return Some((cell, Marks { grades, prompt_tokens: None, other_model: None }));
+            return Some((cell, Marks { grades, guessable: 0, prompt_tokens: None, other_model: None }));
         };
         expected.extend([layout::output(&digest), layout::replies(cell)]);
         Some((cell, grade(bundle, cell, model, &quiz.tasks, digest, problems)?))
@@ -110,6 +112,7 @@ fn grade(
     };
     is_whole.then(|| Marks {
         grades: tasks.iter().zip(&replies).map(grade).collect(),
+        guessable: tasks.iter().filter(|task| task.is_guessable()).count() as u64,
         prompt_tokens: answered()
             .try_fold(0_u64, |sum, reply| sum.checked_add(reply.prompt_tokens?))
             .filter(|&sum| sum > 0),

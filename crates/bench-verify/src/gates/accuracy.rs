@@ -24,8 +24,8 @@ pub(super) fn judge(mut case: Case, keys: &Accuracy) {
     let is_unsent = |marks: &Marks| marks.count(&[Grade::FormatUnsupported]) > 0;
     if is_unsent(own) {
         return case.fail(
-            "the codec gave no text for the sample, so no prompt was sent",
-            "a model can read only a format that is UTF-8",
+            "the codec did not give the sample back from text, so no prompt was sent",
+            "the runner has said why; the format must be UTF-8, and encode only its input",
         );
     }
     if let Some(other) = [own].into_iter().chain(baseline).find_map(|marks| marks.other_model.as_ref()) {
@@ -37,7 +37,10 @@ pub(super) fn judge(mut case: Case, keys: &Accuracy) {
     // Both had the same tasks, so the shares' ratio is that of the right answers.
     let right = |marks: &Marks| marks.count(&[Grade::Correct]);
     let below = baseline.map_or(tasks, right);
-    baseline.into_iter().for_each(|baseline| case.count([("baseline_correct", right(baseline))]));
+    baseline.into_iter().for_each(|baseline| {
+        let counts = Grade::NAMED.map(|(name, grade)| (format!("baseline_{name}"), baseline.count(&[grade])));
+        case.finding.counts.extend(counts.into_iter().filter(|(_, count)| *count > 0));
+    });
     let Some(figure) = ratio(right(own), below) else {
         return match baseline {
             Some(_) if tasks > 0 => case.abstain(
@@ -52,9 +55,16 @@ pub(super) fn judge(mut case: Case, keys: &Accuracy) {
 
     // A prompt that got no answer says nothing of the format: the result must hold either way.
     let own_lost = own.count(&[Grade::ApiError]);
-    let their_lost = baseline.map_or(0, |marks| marks.count(&[Grade::ApiError, Grade::ContextExceeded]));
+    let their_lost =
+        baseline.map_or(0, |marks| marks.count(&[Grade::ApiError, Grade::ContextExceeded, Grade::Truncated]));
     let meets = |above, below| ratio(above, below).is_some_and(|share| share >= keys.at_least.value);
-    if meets(right(own), below + their_lost) {
+    let is_met = meets(right(own), below + their_lost);
+    if is_met && baseline.is_some_and(|baseline| right(baseline) <= baseline.guessable) {
+        case.abstain(
+            "the baseline did no better than guessing could, so the model shows nothing of either format",
+            "use a model that can do the tasks, or a smaller sample",
+        )
+    } else if is_met {
         case.pass()
     } else if meets(right(own) + own_lost, below) {
         case.abstain(

@@ -163,7 +163,7 @@ impl<'a> Case<'a, '_> {
                 "its output is in the bundle, under artifacts/outputs".into()
             }
             Status::BelowLevel => {
-                "mend the codec, or give it a `reconstruction` gate with the `level` that it claims".into()
+                "mend the codec, or leave this data out; if the values are equal, a `reconstruction` gate can set a lower `level`".into()
             }
             Status::GuardTripped => format!(
                 "{}.logs, beside the bundle where it was made, names each launch; a phase that needs the program can `allow` it",

@@ -28,6 +28,12 @@ pub(super) fn judge(mut case: Case, metric: &Metric, max_cv: Option<&Quantity>) 
                 "make it print the same each time",
             );
         }
+        if check.cells().any(|cell| evidence.cells()[cell].tokens == Some([0, 0])) {
+            return case.abstain(
+                "the output is empty",
+                "a command's tokens are those of its stdout; print the data there",
+            );
+        }
         let is_confirmed = check.cells().all(|cell| evidence.recounts.tokens.contains(&cell));
         case.finding.details.extend(is_confirmed.then(|| "counted again from the retained output".into()));
     }

@@ -20,8 +20,11 @@ pub(super) fn check(plan: &Plan, run: &Run, runs: &Runs, problems: &mut Problems
             format!("{RUN} has no successful probe of the guard on `{program}`")
         });
     }
-    // Both fields are optional, and go together.
-    let was_empty = run.shared_work.as_ref().map_or(run.phases.is_empty(), |work| work.entries_at_start == 0);
+    // Bundles that have neither field are from before the guard and `input`.
+    let may_lack_it = run.phases.is_empty()
+        && plan.spec.guard.forbid.is_empty()
+        && plan.spec.subject.values().all(|subject| subject.input.is_none());
+    let was_empty = run.shared_work.as_ref().map_or(may_lack_it, |work| work.entries_at_start == 0);
     problems.require(
         was_empty || plan.spec.protocol.order != Order::Sequential,
         Code::RecordMismatch,

@@ -14,11 +14,9 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
-from harness import Argv, run, side_by_side, target, targets_heading
-from store import encode, findings, zstd
+from harness import WORK, Argv, leave_report, run, store_counts
 
 AGENTS = [
     "curl/8.5.0",
@@ -119,16 +117,10 @@ def opentelemetry(logs: Path) -> None:
         provider.shutdown()
 
 
-def sizes(scratch: Path) -> None:
-    targets_heading()
-    for capture in (nginx, redis, strace, opentelemetry):
-        logs = scratch / capture.__name__
-        logs.mkdir()
-        capture(logs)
-        found = findings(logs, scratch)
-        counts = found["a1"]["counts"] | found["c2"]["counts"]
-        ours, peer = side_by_side([partial(encode, logs, scratch), partial(zstd, ["-19"], logs)], 1)
-        detail = f"{counts['raw_bytes'] / 1e6:.1f} MB, {counts['templates']:,} templates, "
-        detail += f"C1 {found['c1']['result']}; {ours:.2f} s against {peer:.2f} s for `zstd -19`"
-        figure = counts["reference_bytes"] / counts["stored_bytes"]
-        target(f"A1 on {capture.__name__}", figure, at_least=1.2, detail=detail)
+for capture in (nginx, redis, strace, opentelemetry):
+    logs = WORK / capture.__name__
+    logs.mkdir()
+    capture(logs)
+    counts = store_counts(logs)
+    leave_report(f"store-{logs.name}", bytes=counts["stored_bytes"])
+    leave_report(f"zstd-{logs.name}", bytes=counts["reference_bytes"])
