@@ -141,7 +141,11 @@ impl Judge {
 
     fn admit(&self, bundle: &Path) -> Result<Admission, Error> {
         if !bundle.is_dir() {
-            return Err(Error::NotAFolder(bundle.into()));
+            return Err(if bundle == Path::new("") {
+                Error::NoPath
+            } else {
+                Error::NotAFolder(bundle.into())
+            });
         }
         let bar = OnceLock::new();
         let progress = |done, total| {

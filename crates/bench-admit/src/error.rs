@@ -11,6 +11,8 @@ pub enum Error {
     Io { doing: &'static str, path: PathBuf, source: io::Error },
     #[error("{} is not a folder; give the path that bench-run printed", .0.display())]
     NotAFolder(PathBuf),
+    #[error("the bundle's path is empty, so bench-run made none; its own message says why")]
+    NoPath,
     #[error("{}: {source}", path.display())]
     Signers { path: PathBuf, source: SignersError },
     #[error("--gates: {0}")]

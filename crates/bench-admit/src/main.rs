@@ -13,6 +13,7 @@ use std::process::ExitCode;
 
 use bench_format::schema;
 use bench_format::text::printable_lines;
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::admission::Conditions;
@@ -40,7 +41,7 @@ struct Cli {
 #[derive(Args)]
 struct Admit {
     /// The bundle's folder, or those of all the shards of one run
-    #[arg(required = true, value_name = "BUNDLE")]
+    #[arg(required = true, value_name = "BUNDLE", value_parser = OsStringValueParser::new().map(PathBuf::from))]
     bundles: Vec<PathBuf>,
     #[command(flatten)]
     conditions: Conditions,

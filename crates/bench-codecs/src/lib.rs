@@ -44,8 +44,13 @@ pub fn read(framing: Framing, bytes: &[u8]) -> Result<Json<'_>, Error> {
     if framing == Framing::Array {
         return Ok(Json::parse(text_of(bytes)?)?);
     }
-    let lines = text_of(bytes)?.lines().filter(|line| !line.trim().is_empty());
-    Ok(Json::List(lines.map(Json::parse).collect::<Result<_, _>>()?))
+    let lines = text_of(bytes)?.split_terminator('\n').filter(|line| !line.trim().is_empty());
+    // A line at a time is the quick way, and is not all that the admitter takes for a run of values.
+    let records = lines.map(Json::parse).collect::<Result<_, _>>().or_else(|_| {
+        let document = Document::parse(bytes)?;
+        (0..document.records.len()).map(|index| document.record(index)).collect()
+    });
+    Ok(Json::List(records?))
 }
 
 /// The inverse of [`read`].

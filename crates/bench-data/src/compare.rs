@@ -3,6 +3,7 @@
 use std::fmt;
 
 use num_rational::BigRational;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::Rows;
 use crate::value::Value;
@@ -16,6 +17,7 @@ pub(crate) const SHOWN_CHARS: usize = 200;
 pub struct Difference {
     pub expected: Option<String>,
     pub found: Option<String>,
+    pub cause: Option<String>,
     pub expected_rows: usize,
     pub found_rows: usize,
 }
@@ -61,16 +63,50 @@ pub fn compare(mut expected: Rows, mut found: Rows, tolerance: &BigRational) -> 
         budget = budget.saturating_sub(partner.map_or(extra.len(), |at| at + 1));
         partner.map(|at| extra.swap_remove(at)).is_none()
     });
-    let first = |rows: &[Row], table: &Rows| {
-        Some(table.rows[rows.iter().map(|row| row.line).min()?].join(",").chars().take(SHOWN_CHARS).collect())
-    };
     let (expected_rows, found_rows) = (expected.rows.len(), found.rows.len());
-    let (expected, found) = (first(&missing, &expected), first(&extra, &found));
+    let first = |rows: &[Row]| rows.iter().map(|row| row.line).min();
+    let (lacking, added) =
+        (first(&missing).map(|line| &expected.rows[line]), first(&extra).map(|line| &found.rows[line]));
+    let partners = || extra.iter().take(SEARCH_BUDGET).map(|row| &found.rows[row.line][..]);
+    let cause = lacking.and_then(|lacking| likely_cause(lacking, found.rows.first()?.len(), partners));
+    let [expected, found] =
+        [lacking, added].map(|row| Some(row?.join(",").chars().take(SHOWN_CHARS).collect()));
     (expected.is_some() || found.is_some()).then_some(Difference {
         expected,
         found,
+        cause,
         expected_rows,
         found_rows,
+    })
+}
+
+/// How a saved file can look right and not be. Each may also be a true difference, so none is forgiven.
+fn likely_cause<'r, I: Iterator<Item = &'r [String]>>(
+    lacking: &[String],
+    width: usize,
+    partners: impl Fn() -> I,
+) -> Option<String> {
+    let is_alike = |simplified: fn(&String) -> String| {
+        let values =
+            |row: &[String]| row.iter().map(|field| Value::of(&simplified(field))).collect::<Vec<_>>();
+        let lacking = values(lacking);
+        partners().any(|row| values(row) == lacking)
+    };
+    Some(match lacking.len() {
+        _ if lacking.iter().all(String::is_empty) => {
+            "an empty row is a row of nulls; remove it if it is only a gap".into()
+        }
+        fields if fields != width && lacking.iter().any(|field| field.contains(';')) => {
+            "semicolons separate fields only under a header; save the expected rows with commas".into()
+        }
+        fields if fields != width => format!(
+            "the fields number {fields} there and {width} in the answer; a title, a note or an extra column counts as data"
+        ),
+        _ if is_alike(|field| field.split_whitespace().collect()) => "they differ only in white space".into(),
+        _ if is_alike(|field| field.nfc().collect()) => {
+            "they differ only in how Unicode composes an accent (NFC or NFD)".into()
+        }
+        _ => return None,
     })
 }
 
@@ -115,6 +151,6 @@ impl fmt::Display for Difference {
         if self.expected_rows != self.found_rows {
             write!(formatter, " ({} rows, not {})", self.found_rows, self.expected_rows)?;
         }
-        Ok(())
+        self.cause.iter().try_for_each(|cause| write!(formatter, "; {cause}"))
     }
 }

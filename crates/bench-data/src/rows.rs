@@ -37,19 +37,58 @@ impl Rows {
         if first.trim_start().starts_with(['{', '[']) && serde_json::from_str::<&RawValue>(first).is_ok() {
             return json_lines(text);
         }
-        let mut table = Self {
-            names: None,
-            is_guess: false,
-            rows: delimited(text, if first.contains('\t') { b'\t' } else { b',' })?,
-        };
         let columns = lower_case(columns);
-        table.take_header(&columns);
-        if table.names.is_none() && table.starts_with_names() {
-            let names = lower_case(&table.rows.remove(0));
-            table.is_guess = !names.iter().all(|name| columns.contains(name));
-            table.names = Some(names);
+        // A spreadsheet's own way to say it.
+        if let Some(&[delimiter]) = first.strip_prefix("sep=").map(str::as_bytes) {
+            return Self::delimited(text.split_once('\n').map_or("", |(_, rest)| rest), delimiter, &columns);
         }
+        // Without a header to show it, a semicolon may be part of the only field.
+        let by_semicolons = (first.contains(';') && !first.contains([',', '\t']))
+            .then(|| Self::delimited(text, b';', &columns))
+            .transpose()?;
+        match by_semicolons.filter(|table| table.names.is_some()) {
+            Some(table) => Ok(table),
+            None => Self::delimited(text, if first.contains('\t') { b'\t' } else { b',' }, &columns),
+        }
+    }
+
+    fn delimited(text: &str, delimiter: u8, columns: &[String]) -> Result<Self, RowsError> {
+        let mut table = Self { names: None, is_guess: false, rows: fields(text, delimiter)? };
+        let is_wide = table.rows.iter().any(|row| row.len() > 1);
+        table.rows.retain(|row| !is_wide || row.len() > 1 || !row[0].trim().is_empty());
+        // What only the header can show to be layout: a separator that ends each line, and a space after each.
+        let is_untidy =
+            |row: &Vec<String>| row.iter().skip(1).any(|field| field.is_empty() || field.starts_with(' '));
+        if table.rows.first().is_some_and(is_untidy) {
+            let mut tidied = Self { rows: table.rows.clone(), names: None, is_guess: false };
+            tidied.tidy();
+            if tidied.find_header(columns) {
+                return Ok(tidied);
+            }
+        }
+        table.find_header(columns);
         Ok(table)
+    }
+
+    fn tidy(&mut self) {
+        let ends_empty = |row: &Vec<String>| row.len() > 1 && row.last().is_some_and(String::is_empty);
+        let is_trailing = self.rows.iter().all(ends_empty);
+        self.rows.iter_mut().for_each(|row| row.truncate(row.len() - usize::from(is_trailing)));
+        let is_spaced =
+            self.rows.iter().all(|row| row.len() > 1 && row[1..].iter().all(|field| field.starts_with(' ')));
+        for field in self.rows.iter_mut().flat_map(|row| &mut row[1..]).filter(|_| is_spaced) {
+            field.remove(0);
+        }
+    }
+
+    fn find_header(&mut self, columns: &[String]) -> bool {
+        self.take_header(columns);
+        if self.names.is_none() && self.starts_with_names() {
+            let names = lower_case(&self.rows.remove(0));
+            self.is_guess = !names.iter().all(|name| columns.contains(name));
+            self.names = Some(names);
+        }
+        self.names.is_some()
     }
 
     /// A first row that was set aside as a header, and that neither `columns` nor `other` bears out.
@@ -88,7 +127,7 @@ fn lower_case(names: &[String]) -> Vec<String> {
     names.iter().map(|name| name.trim().to_lowercase()).collect()
 }
 
-fn delimited(text: &str, delimiter: u8) -> Result<Vec<Vec<String>>, RowsError> {
+fn fields(text: &str, delimiter: u8) -> Result<Vec<Vec<String>>, RowsError> {
     let field = |field: &str| if field == "\\N" { String::new() } else { field.to_owned() };
     // In a single column a blank line is a null, and a CSV reader would pass over it.
     if !text.contains([char::from(delimiter), '"']) {

@@ -78,3 +78,30 @@ proptest! {
         prop_assert!(Rows::parse(text.as_bytes(), &[]).is_err() || difference(&text, &text, &[]).is_none());
     }
 }
+
+#[test]
+fn a_table_as_it_is_saved_agrees_or_gets_its_cause() {
+    let difference = |expected: &str, found: &str| {
+        let [expected, found] = [expected, found].map(|text| Rows::parse(text.as_bytes(), &[]).unwrap());
+        compare(expected, found, &BigRational::default()).map(|difference| difference.to_string())
+    };
+    let found = "id,name\n1,Zoë\n2,a;b\n";
+    for saved in [
+        "id;name\r\n1;Zoë\r\n2;\"a;b\"\r\n",
+        "sep=|\r\nid|name\n1|Zoë\n2|a;b",
+        "id, name\n1, Zoë\n  \n2, a;b\n",
+        "id,name,\n1,Zoë,\n2,a;b,\n",
+    ] {
+        assert_eq!(difference(saved, found), None, "{saved}");
+    }
+    for (saved, cause) in [
+        ("id,name\n1,Zoe\u{308}\n2,a;b\n", "NFD"),
+        ("id,name\n1,Zoë \n2,a;b\n", "white space"),
+        ("id,name\n1,Zoë\n,\n2,a;b\n", "empty row"),
+        ("Report\nid,name\n1,Zoë\n2,a;b\n", "a title"),
+        ("1;Zoë\n", "semicolons"),
+    ] {
+        assert!(difference(saved, found).unwrap().contains(cause), "{saved}");
+    }
+    assert!(difference("1;2\n", "1,2\n").is_some() && difference("1, a\n", "1,a\n").is_some());
+}

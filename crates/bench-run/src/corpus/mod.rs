@@ -9,6 +9,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use bench_data::{Document, Framing};
 use bench_format::digest::{Digest, ListedFile, total_bytes};
 use bench_format::limits;
 use bench_format::run::CorpusRecord;
@@ -53,7 +54,7 @@ pub enum CorpusError {
     Write(io::Error),
     #[error("it has no record: {0}")]
     NoRecord(String),
-    #[error("data formats are tried on JSON or JSON Lines, and {file} will not do: {cause}")]
+    #[error("a format cannot be tried on {file}: {cause}")]
     NotJson { file: String, cause: String },
     #[error(transparent)]
     Source(#[from] SourceError),
@@ -143,7 +144,16 @@ impl Staged {
                 return Err(not_json(format!("it is over {} GiB", limits::DATA_BYTES >> 30)));
             }
             let bytes = std::fs::read(&path).map_err(|source| CorpusError::Io { path, source })?;
-            bench_data::Document::parse(&bytes).map(drop).map_err(|error| not_json(error.to_string()))
+            let document = Document::parse(&bytes).map_err(|error| not_json(error.to_string()))?;
+            match (document.framing, Framing::of_name(&file.name)) {
+                (Framing::Array, Framing::Lines) => {
+                    Err(not_json("it is one array, so name it *.json".into()))
+                }
+                (Framing::Lines, Framing::Array) if document.records.len() > 1 => {
+                    Err(not_json("it is JSON Lines, so name it *.jsonl".into()))
+                }
+                _ => Ok(()),
+            }
         })
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use bench_format::limits;
 use bench_format::spec::Corpus;
 use bench_format::text::counted;
-use globset::{Glob, GlobSet};
+use globset::{GlobBuilder, GlobSet};
 use walkdir::WalkDir;
 
 use super::CorpusError;
@@ -45,7 +45,11 @@ impl Found {
 pub(super) fn find(origin: &Path, corpus: &Corpus) -> Result<Found, CorpusError> {
     let io_error = |path: &Path, source| CorpusError::Io { path: path.into(), source };
     let folder = fs::metadata(origin).map_err(|source| io_error(origin, source))?.is_dir();
-    let globs: Vec<_> = corpus.include.iter().map(|glob| Glob::new(glob)).collect::<Result<_, _>>()?;
+    let globs: Vec<_> = corpus
+        .include
+        .iter()
+        .map(|glob| GlobBuilder::new(glob).case_insensitive(true).build())
+        .collect::<Result<_, _>>()?;
     let include = GlobSet::new(globs)?;
     let base = if folder { origin } else { origin.parent().unwrap_or(origin) };
     let mut found = Found { folder, sources: Vec::new(), left_out: Vec::new() };

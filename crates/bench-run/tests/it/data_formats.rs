@@ -63,7 +63,10 @@ fn a_built_in_table_loses_a_string_that_looks_like_a_number() {
     sandbox.admit(&sandbox.bundle(), &[]).exits(1).says(r#"$[0].a was "42", and came back as 42"#);
     sandbox.write("data.json", "a\n42\n");
     sandbox.runner(&["pin", "spec.toml"]).exits(0);
-    sandbox.run(&[]).exits(2).says("data.json will not do: it is not JSON");
+    sandbox.run(&[]).exits(2).says("data.json: it is not JSON");
+    sandbox.write("data.json", "{}\n{}\n");
+    sandbox.runner(&["pin", "spec.toml"]).exits(0);
+    sandbox.run(&[]).exits(2).says("name it *.jsonl");
     sandbox.write("spec.toml", sandbox.read("spec.toml").replace("retain = true", "retain = false"));
     sandbox.runner(&["check", "spec.toml"]).exits(2).says("needs `retain = true`");
 }

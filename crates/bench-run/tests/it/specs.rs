@@ -92,3 +92,21 @@ fn a_bad_spec_is_refused_with_its_file_and_line() {
             .says("5 | comand = ['true']");
     }
 }
+
+#[test]
+fn a_spec_and_a_corpus_as_people_save_them_give_the_same_verdict() {
+    let sandbox = Sandbox::new();
+    sandbox.write("mes données/Été.LOG", log(100, |_| 0));
+    sandbox.shell("gzip 'mes données/Été.LOG'; mv 'mes données/Été.LOG'.{gz,GZ}");
+    let body = "protocol.timeout = '30 s'\n[corpus.logs]\npath = 'mes données'\ninclude = ['*.log']\nunpack = true\nsha256 = 'PIN'\n\
+        [subject.a]\nshell = '''\ncat {corpus}/Été.LOG\n'''\n[subject.b]\nshell = 'sleep 0.05'\n\
+        [[gate]]\nid = 'g'\nkind = 'ratio'\nmetric = 'wall'\nsubject = 'a'\nbaseline = 'b'\nstatistic = 'min'\nat_most = 2\n";
+    let pin =
+        sandbox.shell("echo \"$(zcat mes*/* | sha256sum | cut -c-64)  Été.LOG\" | sha256sum | cut -c-64");
+    sandbox.write(
+        "spec.toml",
+        format!("\u{feff}{HEADER}{body}").replace('\n', "\r\n").replace("PIN", &pin.trim().to_uppercase()),
+    );
+    sandbox.verdict(&sandbox.run(&[]).exits(0).bundle(), "pass");
+    sandbox.admitter(&[""]).exits(2).says("bench-run made none");
+}
