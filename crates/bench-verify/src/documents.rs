@@ -27,8 +27,13 @@ pub(crate) struct Schema(Validator<JsonText>);
 
 impl Schema {
     pub fn named(name: &str) -> Self {
-        let schema = schema::named(name).expect("a known schema");
-        Self(jsonschema::options_for::<JsonText>().build(&schema).expect("a generated schema is valid"))
+        let schema = schema::for_validator(name).expect("a known schema");
+        Self(
+            jsonschema::options_for::<JsonText>()
+                .should_validate_formats(false)
+                .build(&schema)
+                .expect("a generated schema is valid"),
+        )
     }
 
     /// The types catch repeated keys and bound the nesting; the schema catches the other spellings

@@ -16,6 +16,9 @@ use rayon::prelude::*;
 use crate::series::{self, Series};
 use crate::{Admitted, Reconciled};
 
+/// With fewer, starting threads costs more than it saves.
+const PARALLEL_CELLS: usize = 512;
+
 pub(crate) fn of(whole: &Reconciled) -> Evidence {
     let (parts, first) = (whole.parts(), &whole.parts()[0]);
     let (plan, run, runs) = (&first.plan, &first.run, || parts.iter().map(|part| &part.run));
@@ -69,7 +72,10 @@ pub(crate) fn of(whole: &Reconciled) -> Evidence {
         footprints: runs().flat_map(|run| run.footprints.clone()).collect(),
         records: runs().flat_map(|run| run.records.clone()).collect(),
         corpora: corpora.collect(),
-        cells: cells.into_par_iter().with_min_len(256).map(|(part, cell)| summarise(part, cell)).collect(),
+        cells: match cells.len() {
+            ..PARALLEL_CELLS => cells.into_iter().map(summarise).collect(),
+            _ => cells.into_par_iter().with_min_len(PARALLEL_CELLS / 2).map(summarise).collect(),
+        },
         identity: if runs().all(|other| other.identity == run.identity) {
             run.identity.clone()
         } else {
@@ -135,7 +141,7 @@ fn suites(whole: &Reconciled) -> Vec<SuiteSummary> {
     summaries.collect()
 }
 
-fn summarise(evidence: &Admitted, cell: usize) -> CellSummary {
+fn summarise((evidence, cell): (&Admitted, usize)) -> CellSummary {
     let runs = &evidence.cells()[cell];
     let sound = evidence.is_sound(cell);
     let metrics = runs
