@@ -46,14 +46,15 @@ pub fn json_line(value: &impl Serialize) -> Vec<u8> {
 /// JSON escapes only the first 32 control characters; a terminal knows more.
 fn printable_json(json: serde_json::Result<String>) -> Vec<u8> {
     let json = json.expect("these types are JSON") + "\n";
-    if json.is_ascii() && !json.contains('\x7f') {
+    let needs_escape = |c: char| c >= '\x7f' && bench_format::text::is_unprintable(c);
+    if !json.contains(needs_escape) {
         return json.into();
     }
-    let escape = |c: char| match c != '\n' && bench_format::text::is_unprintable(c) {
-        true => format!("\\u{:04x}", u32::from(c)),
-        false => c.into(),
-    };
-    json.chars().map(escape).collect::<String>().into()
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        if needs_escape(c) { escaped += &format!("\\u{:04x}", u32::from(c)) } else { escaped.push(c) }
+    }
+    escaped.into()
 }
 
 /// All or nothing, and with the permissions that the file had. A link is replaced, not followed.

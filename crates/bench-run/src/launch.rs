@@ -189,6 +189,10 @@ impl<'a> Launcher<'a> {
         let mut job = self.guarded(cell, self.job(cell, argv, paths));
         job.env.push((REPORT_VARIABLE.into(), self.report_file().to_string_lossy().into()));
         job.stdin = plan.subject_of(cell).stdin.as_ref().map(|path| job.folder.join(self.fill(cell, path)));
+        if let Some(folder) = &plan.subject_of(cell).folder {
+            job.folder.push(self.fill(cell, folder));
+            job.program = find_program(&job, &job.argv[0]).unwrap_or_else(|| job.folder.join(&job.argv[0]));
+        }
         let most_bytes =
             if plan.cells[cell].expect.stdout_sha256.is_some() { u64::MAX } else { HASHED_BYTES };
         job.output = Output::Hashed { spool: self.work.root().join("stdout"), most_bytes };

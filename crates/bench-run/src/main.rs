@@ -67,15 +67,8 @@ enum Command {
     Pin { spec: PathBuf },
     /// Validate SPEC, and print its cells, run count and warnings; run nothing
     Check { spec: PathBuf },
-    /// Print a commented spec that compares two commands, or that judges the log store
-    Init {
-        #[arg(value_name = "CMD", required_unless_present = "logs", requires = "baseline")]
-        candidate: Option<String>,
-        baseline: Option<String>,
-        /// Print the A1, C1 and C2 spec for this file or folder of logs
-        #[arg(long, value_name = "PATH", conflicts_with = "candidate")]
-        logs: Option<String>,
-    },
+    /// Print a commented spec that compares two commands or two commits, or judges a compressor
+    Init(init::Init),
     /// List the seeded data sets, or write one out
     Datasets(datasets::Datasets),
     /// What a built-in format or parser runs as
@@ -114,10 +107,7 @@ fn dispatch(cli: Cli, progress: &Progress) -> Result<(), Error> {
         },
         Some(Command::Pin { spec }) => pin::pin(&spec, progress),
         Some(Command::Check { spec }) => check::check(&spec, progress),
-        Some(Command::Init { logs: Some(path), .. }) => init::logs(&path, progress),
-        Some(Command::Init { candidate, baseline, .. }) => {
-            init::compare(&candidate.unwrap_or_default(), &baseline.unwrap_or_default())
-        }
+        Some(Command::Init(init)) => init.run(progress),
         Some(Command::Datasets(datasets)) => datasets.run(),
         Some(Command::Builtin(operation)) => operation.run(),
         Some(Command::Logstore(logstore)) => logstore.run(),

@@ -16,6 +16,7 @@ use crate::Admitted;
 struct Launch<'a> {
     program: Option<Digest>,
     arguments: Vec<String>,
+    folder: Option<String>,
     stdin: Option<String>,
     env: BTreeMap<&'a String, String>,
     inherit_env: bool,
@@ -30,14 +31,15 @@ pub(crate) fn of(evidence: &Admitted) -> Vec<String> {
         let fill = |text: &str| plan.fill_settings(cell, &run.params, text);
         let texts = command.texts().into_iter().skip(usize::from(matches!(command, Command::Argv(_))));
         // Each subject has a `{work}` of its own, with who knows what in it.
-        let arguments =
-            texts.map(|(text, _)| fill(text).replace(&format!("{{{WORK}}}"), &format!("{{{WORK} {cell}}}")));
+        let own = |text: &str| fill(text).replace(&format!("{{{WORK}}}"), &format!("{{{WORK} {cell}}}"));
+        let arguments = texts.map(|(text, _)| own(text));
         let uses_corpus = subject.is_codec() || subject.texts().any(|(_, text, _)| text.contains("{corpus}"));
         Some(Launch {
             program: programs
                 .get(&(plan.subject_name(cell), plan.program_name(cell, &run.params).as_str()))
                 .copied(),
             arguments: arguments.collect(),
+            folder: subject.folder.as_deref().map(own),
             stdin: subject.stdin.as_deref().map(fill),
             env: subject.env.iter().map(|(name, value)| (name, fill(&value.0))).collect(),
             inherit_env: subject.inherit_env != Some(false),

@@ -63,13 +63,18 @@ impl Admitted {
                 .any(|axis| text.contains(&format!("{{{axis}}}")))
         };
         let programs = self.run.executables.iter().filter_map(move |file| {
-            let own_path = spec.subject.get(&file.subject).and_then(|subject| subject.env.get("PATH"));
-            let owner = if own_path.is_some() || file.name.contains('{') {
+            let subject = spec.subject.get(&file.subject).into_iter();
+            let places: Vec<_> = subject
+                .flat_map(|subject| {
+                    subject.env.get("PATH").map(|path| &path.0).into_iter().chain(&subject.folder)
+                })
+                .collect();
+            let owner = if !places.is_empty() || file.name.contains('{') {
                 format!(" of `{}`", file.subject)
             } else {
                 String::new()
             };
-            let is_per_cell = own_path.is_some_and(|path| has_axis(&path.0)) || has_axis(&file.name);
+            let is_per_cell = places.into_iter().chain([&file.name]).any(|text| has_axis(text));
             (!is_per_cell).then(|| {
                 (
                     format!("{}`{}`{owner}", if file.attached { "attached " } else { "" }, file.name),

@@ -98,3 +98,28 @@ fn the_docs_explain_each_problem_code() {
         assert!(page.contains(&format!("`{}`", code.as_str().unwrap())), "{code}");
     }
 }
+
+#[test]
+fn the_published_figures_are_what_their_bundles_give_under_the_shipped_specs() {
+    let names =
+        fs::read_dir(repository().join("specs/performance")).unwrap().map(|entry| entry.unwrap().path());
+    let specs: Vec<_> =
+        names.filter(|path| path.extension().is_some_and(|extension| extension == "toml")).collect();
+    let bundles: Vec<_> = specs
+        .iter()
+        .map(|spec| format!("evidence/performance/{}", spec.file_stem().unwrap().display()))
+        .collect();
+    for (spec, bundle) in specs.iter().zip(&bundles) {
+        assert!(
+            fs::read(spec).unwrap() == fs::read(repository().join(bundle).join("spec.toml")).unwrap(),
+            "{bundle} is stale"
+        );
+    }
+    let check = admitter(
+        &["report", "--check", "docs/figures.md"]
+            .into_iter()
+            .chain(bundles.iter().map(String::as_str))
+            .collect::<Vec<_>>(),
+    );
+    assert!(check.status.success(), "{}", String::from_utf8_lossy(&check.stderr));
+}

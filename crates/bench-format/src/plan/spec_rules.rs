@@ -163,6 +163,7 @@ fn subject_keys(spec: &Spec, name: &str, subject: &Subject) -> Result<(), Fault>
         return rule(pipe, "", "`stdin_consumed` is expected, and this subject has no `stdin`");
     }
     rule(!spec.corpus.is_empty(), "", "a codec needs a [corpus.NAME]")?;
+    rule(subject.folder.is_none(), "folder", "a codec runs in the spec's folder")?;
     rule(subject.stdin.is_none(), "stdin", "a codec's input is its corpus")?;
     let expect = &subject.expect;
     let plain =

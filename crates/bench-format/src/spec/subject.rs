@@ -34,6 +34,8 @@ pub struct Subject {
     /// After each run it is run again, untimed, with this in `BENCH_ITERATIONS`, for its reported metrics.
     pub iterations: Option<u32>,
 
+    /// Where a command's runs start, in place of the spec's folder.
+    pub folder: Option<String>,
     /// A file that is piped to each run.
     pub stdin: Option<String>,
     #[serde(default)]
@@ -199,6 +201,7 @@ impl Subject {
             command.texts().into_iter().map(move |(text, shell)| (key, text, shell))
         });
         commands
+            .chain(self.folder.iter().map(|path| ("folder", path.as_str(), false)))
             .chain(self.stdin.iter().map(|path| ("stdin", path.as_str(), false)))
             .chain(self.storage.iter().map(|path| ("storage", path.as_str(), false)))
             .chain(self.input.iter().map(|path| ("input", path.as_str(), false)))

@@ -4,41 +4,64 @@ use std::path::Path;
 
 use bench_format::placeholder;
 use bench_format::spec::Corpus;
+use clap::Args;
+use clap::builder::NonEmptyStringValueParser as Given;
 use toml_edit::{Array, Value};
 
 use crate::corpus::{self, Needs};
 use crate::error::{Error, Refusal};
 use crate::progress::Progress;
 
-const HOST: &str = "[host]
-# Remove this once runs are tagged, with --hardware-kind or BENCH_HARDWARE_KIND.
-allow_unknown_kind = true";
+#[derive(Args)]
+pub struct Init {
+    /// The command line to judge
+    #[arg(value_name = "CMD", required_unless_present = "logs")]
+    candidate: Option<String>,
+    /// The one to compare it with
+    #[arg(required_unless_present_any = ["logs", "build"])]
+    baseline: Option<String>,
+    /// Compare CMD at HEAD with CMD at its parent, each after this build
+    #[arg(long, value_name = "CMD", conflicts_with_all = ["baseline", "logs"], value_parser = Given::new())]
+    build: Option<String>,
+    /// Judge a compressor on this file or folder of logs: the log store, by A1, C1 and C2
+    #[arg(long, value_name = "PATH", conflicts_with = "candidate")]
+    logs: Option<String>,
+    /// Or your own, from stdin or {input} to stdout or {output}
+    #[arg(long, value_name = "CMD", requires_all = ["logs", "decode"], value_parser = Given::new())]
+    encode: Option<String>,
+    /// The way back
+    #[arg(long, value_name = "CMD", requires = "encode", value_parser = Given::new())]
+    decode: Option<String>,
+}
 
-/// A spec that compares two command lines.
-pub fn compare(candidate: &str, baseline: &str) -> Result<(), Error> {
-    if [candidate, baseline].iter().any(|line| line.trim().is_empty()) {
-        return Err(Refusal::Flag { flag: "init", cause: "a command is empty".into() }.into());
-    }
-    // A shell's start-up would weigh on one side only, so both get one or neither does.
-    let [candidate, baseline] = match argv(candidate).zip(argv(baseline)) {
-        Some(both) => <[_; 2]>::from(both).map(|argv| format!("command = {}", Array::from_iter(argv))),
-        None => [candidate, baseline].map(|line| format!("shell = {}", Value::from(literal(line, true)))),
-    };
-    super::print(&format!(
-        r#"# Save this beside the programs, since commands run in the spec's folder. Then:
+impl Init {
+    pub fn run(self, progress: &Progress) -> Result<(), Error> {
+        if [&self.candidate, &self.baseline].into_iter().flatten().any(|line| line.trim().is_empty()) {
+            return Err(Refusal::Flag { flag: "init", cause: "a command is empty".into() }.into());
+        }
+        let candidate = self.candidate.unwrap_or_default();
+        let (name, body) = match (self.logs, self.build) {
+            (Some(path), _) => logs(&path, self.encode.zip(self.decode), progress)?,
+            (_, Some(build)) => ("parent", commits(&build, &candidate)),
+            _ => ("compare", commands(&candidate, &self.baseline.unwrap_or_default())),
+        };
+        super::print(&format!(
+            r#"# Save this in the present folder, since paths and commands start at the spec. Then:
 #   bench-admit "$(bench-run SPEC)"
 version = 1
-name = "compare"
+name = "{name}"
 
-{HOST}
+[host]
+# Remove this once runs are tagged, with --hardware-kind or BENCH_HARDWARE_KIND.
+allow_unknown_kind = true
 
-[subject.candidate]
-{candidate}
+{body}"#
+        ));
+        Ok(())
+    }
+}
 
-[subject.baseline]
-{baseline}
-
-# The two run in shuffled pairs until this is decided with 99% confidence: 11 rounds in a clear case.
+const NO_SLOWER: &str = r#"# The two run in shuffled pairs until this is decided with 99% confidence: 11 rounds in a clear case.
 [[gate]]
 id = "no-slower"
 kind = "ratio"
@@ -46,54 +69,90 @@ metric = "wall"        # or "cpu", "peak_rss"
 subject = "candidate"
 baseline = "baseline"
 at_most = 1.05         # at most 5% slower; 0.5 would be twice as fast
-"#
-    ));
-    Ok(())
+"#;
+
+fn commands(candidate: &str, baseline: &str) -> String {
+    // A shell's start-up would weigh on one side only, so both get one or neither does.
+    let [candidate, baseline] = match argv(candidate).zip(argv(baseline)) {
+        Some(both) => <[_; 2]>::from(both).map(|argv| format!("command = {}", Array::from_iter(argv))),
+        None => [candidate, baseline].map(|line| format!("shell = {}", Value::from(literal(line, true)))),
+    };
+    format!("[subject.candidate]\n{candidate}\n\n[subject.baseline]\n{baseline}\n\n{NO_SLOWER}")
 }
 
-/// A spec that puts the built-in log store through A1, C1 and C2 on the logs at `path`.
-pub fn logs(path: &str, progress: &Progress) -> Result<(), Error> {
+fn commits(build: &str, line: &str) -> String {
+    let run = argv(line).map_or_else(
+        || format!("shell = {}", Value::from(literal(line, true))),
+        |argv| format!("command = {}", Array::from_iter(argv)),
+    );
+    let subject = |name, commit| {
+        let setup =
+            format!("git archive {commit} | tar -x -C {{work}} && cd {{work}} && {}", literal(build, true));
+        format!(
+            "[subject.{name}]\nsetup = {}\nfolder = \"{{work}}\"\n{run}\nversion = [\"git\", \"rev-parse\", \"{commit}\"]\n",
+            Value::from(setup)
+        )
+    };
+    format!(
+        "[params]\nbase = \"HEAD~1\"        # or: bench-run SPEC --set base=main\n\n\
+         # Each builds and runs in a copy of this folder as it was committed, so commit your change first.\n\
+         # Give an input that git does not track by its absolute path, or as a [corpus].\n{}\n{}\n{NO_SLOWER}",
+        subject("candidate", "HEAD"),
+        subject("baseline", "{base}")
+    )
+}
+
+fn logs(
+    path: &str,
+    codec: Option<(String, String)>,
+    progress: &Progress,
+) -> Result<(&'static str, String), Error> {
     let corpus = Corpus { unpack: Some(true), ..Corpus::default() };
     let record = corpus::digest(Path::new(path), &corpus, Needs::Records, None, progress);
     let (pin, path) = (record.map_err(|error| corpus::refusal("logs", error))?.pin(), Value::from(path));
-    super::print(&format!(
-        r#"# Save this in the present folder, since paths start at the spec. Then:
-#   bench-admit "$(bench-run SPEC)"
-version = 1
-name = "a1-c1-c2"
-
-{HOST}
-
-[corpus.logs]
+    let command = |line: &str| {
+        argv(line).map_or_else(|| Value::from(literal(line, true)), |argv| Array::from_iter(argv).into())
+    };
+    let (name, subject, at_least, converges) = match codec {
+        Some((encode, decode)) => {
+            ("compressor", format!("encode = {}\ndecode = {}", command(&encode), command(&decode)), "1.0", "")
+        }
+        None => ("a1-c1-c2", "builtin = \"logstore\"".into(), "1.2", CONVERGES),
+    };
+    let body = format!(
+        r#"[corpus.logs]
 path = {path}
 sha256 = "{pin}"
 unpack = true          # *.zst and *.gz are measured as their content
-retain = false         # true puts the logs in the bundle, so that the admitter recomputes every figure
+retain = false         # true puts the logs in the bundle, so that the admitter recomputes what it can
 
-# For your own compressor, give `encode` and `decode` in place of `builtin`, and drop c2.
 [subject.store]
-builtin = "logstore"
+{subject}
 
 [[gate]]
 id = "a1"
 kind = "compression"
 subject = "store"
-at_least = 1.2         # times smaller than zstd -19
+at_least = {at_least}         # times smaller than zstd -19
 
+# Every byte comes back.
 [[gate]]
 id = "c1"
 kind = "reconstruction"
 subject = "store"
+{converges}"#
+    );
+    Ok((name, body))
+}
 
+const CONVERGES: &str = r#"
+# Half of all templates are known by this record. On a shorter log it abstains: lower it, or remove it.
 [[gate]]
 id = "c2"
 kind = "convergence"
 subject = "store"
-by_line = 1000000      # a service with fewer records is not judged
-"#
-    ));
-    Ok(())
-}
+by_line = 1000000
+"#;
 
 /// The arguments of a command line that needs no shell.
 fn argv(line: &str) -> Option<Vec<String>> {
@@ -116,7 +175,8 @@ fn argv(line: &str) -> Option<Vec<String>> {
 /// Text that only looks like a placeholder stays as typed.
 fn literal(text: &str, shell: bool) -> String {
     let names: std::collections::BTreeSet<_> =
-        placeholder::names(text, shell, |name| ["work", "corpus"].contains(&name)).collect();
+        placeholder::names(text, shell, |name| ["work", "corpus", "cases", "junit"].contains(&name))
+            .collect();
     names.into_iter().fold(text.into(), |text: String, name| {
         text.replace(&format!("{{{name}}}"), &format!("{{{{{name}}}}}"))
     })

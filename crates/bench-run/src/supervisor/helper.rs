@@ -119,7 +119,7 @@ impl Helper {
             ..Observation::default()
         };
         if let Err(error) = env::set_current_dir(&job.folder) {
-            return Ok(not_started("cannot enter the spec's folder", error));
+            return Ok(not_started(&format!("cannot enter {}", job.folder.display()), error));
         }
         let stdin = match job.stdin.as_deref().map(open_input).transpose() {
             Ok(stdin) => stdin,

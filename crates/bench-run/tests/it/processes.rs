@@ -249,5 +249,5 @@ fn other_users_cannot_read_the_work_folder() {
 fn a_spec_folder_that_vanishes_is_named_as_the_cause() {
     let sandbox = Sandbox::with_spec("[subject.a]\nshell = 'rm -r ../gone'\n");
     sandbox.shell("mkdir gone; mv spec.toml gone");
-    sandbox.runner(&["gone/spec.toml"]).says("cannot enter the spec's folder");
+    sandbox.runner(&["gone/spec.toml"]).says("cannot enter /");
 }

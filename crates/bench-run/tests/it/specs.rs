@@ -79,6 +79,31 @@ fn init_writes_the_log_spec_for_a_folder() {
     sandbox.write("spec.toml", sandbox.runner(&["init", "--logs", "my logs"]).exits(0).stdout);
     let bundle = sandbox.run(&[]).exits(0).bundle();
     sandbox.admit(&bundle, &["--gates", "a1,c1"]).exits(0);
+    let flags = ["init", "--logs", "my logs", "--encode", "gzip -1 < {input}", "--decode", "gzip -d"];
+    sandbox.write("spec.toml", sandbox.runner(&flags).exits(0).stdout);
+    sandbox
+        .admit(&sandbox.run(&[]).exits(0).bundle(), &[])
+        .exits(1)
+        .says("is not at least 1.0")
+        .says("pass  c1");
+}
+
+#[test]
+fn init_writes_the_spec_for_a_commit_and_its_parent() {
+    let sandbox = Sandbox::new();
+    sandbox.shell("git init -q");
+    for seconds in ["0", "0.05"] {
+        sandbox.write("source", format!("#!/bin/sh\nsleep {seconds}\n"));
+        sandbox.shell("git add .; git -c user.name=t -c user.email=t@example.org commit -qm t");
+    }
+    for line in ["./tool 'an argument'", "sh tool"] {
+        sandbox.write(
+            "spec.toml",
+            sandbox.runner(&["init", "--build", "install source tool", line]).exits(0).stdout,
+        );
+        sandbox.verdict(&sandbox.run(&[]).exits(0).bundle(), "fail");
+    }
+    assert!(!sandbox.path("tool").exists());
 }
 
 #[test]
