@@ -1,6 +1,6 @@
 //! The one path from a bundle to anything that is shown of it.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -15,9 +15,7 @@ use rayon::prelude::*;
 
 use crate::error::Error;
 use crate::output;
-
-/// What `--record` adds to a bundle's path.
-pub const RECORD_SUFFIX: &str = ".verdict.json";
+use crate::record::RECORD_SUFFIX;
 
 #[derive(Args, Default)]
 pub struct Conditions {
@@ -63,7 +61,7 @@ impl Conditions {
     }
 }
 
-fn read(path: &Path, most_bytes: u64) -> Result<Vec<u8>, Error> {
+pub fn read(path: &Path, most_bytes: u64) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(most_bytes).read_to_end(&mut bytes))
@@ -195,26 +193,4 @@ impl Judged {
     pub fn rejected(paths: Vec<PathBuf>, problems: Vec<Problem>, terms: Terms) -> Self {
         Self { verdict: bench_verify::rejection(folder_name(&paths[0]), problems, terms), whole: None, paths }
     }
-}
-
-/// Beside the bundle, even if its path is `.` or ends in a slash.
-fn record_path(bundle: &Path) -> PathBuf {
-    let mut path = bundle.canonicalize().unwrap_or_else(|_| bundle.into()).into_os_string();
-    path.push(RECORD_SUFFIX);
-    path.into()
-}
-
-pub fn record(bundle: &Path, verdict: &Verdict) -> Result<(), Error> {
-    output::replace(&record_path(bundle), &output::json(verdict))
-}
-
-/// The verdict that `--record` saved, or why it cannot be read. It may come from a stranger too.
-pub fn recorded(bundle: &Path) -> Option<Result<Verdict, String>> {
-    let path = record_path(bundle);
-    Some(match fs::symlink_metadata(&path).ok()?.is_file() {
-        true => read(&path, limits::VERDICT_BYTES)
-            .map_err(|error| error.to_string())
-            .and_then(|json| serde_json::from_slice(&json).map_err(|error| error.to_string())),
-        false => Err("it is not a regular file".into()),
-    })
 }

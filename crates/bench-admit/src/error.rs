@@ -1,20 +1,26 @@
 //! What keeps the admitter from giving a verdict. A bad bundle is no error: it is rejected.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use bench_format::text::suggestion;
 use bench_verify::SignersError;
+use clap::CommandFactory;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot {doing} {}: {source}", path.display())]
     Io { doing: &'static str, path: PathBuf, source: io::Error },
-    #[error("{} is not a folder; give the path that bench-run printed", .0.display())]
+    #[error("{} is not a folder; {}", .0.display(), instead_of(.0))]
     NotAFolder(PathBuf),
     #[error("the bundle's path is empty, so bench-run made none; its own message says why")]
     NoPath,
     #[error("{}: {source}", path.display())]
     Signers { path: PathBuf, source: SignersError },
+    #[error(
+        "audit filters by a spec's name; to hold a bundle to the file {0}, run `bench-admit BUNDLE --spec FILE`"
+    )]
+    SpecIsFile(String),
     #[error("--gates: {0}")]
     Gates(String),
     #[error("{} holds no bundle that the filters let through", .0.display())]
@@ -25,6 +31,23 @@ pub enum Error {
     Changed,
     #[error("{}, line {line}: this marker or code fence has no partner, or repeats a section; mend or remove it", path.display())]
     Marker { path: PathBuf, line: usize },
+}
+
+fn instead_of(path: &Path) -> String {
+    match path.extension() {
+        _ if path.exists() => "a bundle is one, so unpack this if it is an archive".into(),
+        None if path.components().count() == 1 => {
+            let command = crate::Cli::command();
+            format!(
+                "if it is a command, {}",
+                suggestion(
+                    &path.to_string_lossy(),
+                    command.get_subcommands().map(|command| command.get_name())
+                )
+            )
+        }
+        _ => "give the path that bench-run printed".into(),
+    }
 }
 
 impl Error {

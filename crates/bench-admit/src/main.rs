@@ -6,6 +6,7 @@ mod compare;
 mod error;
 mod formats;
 mod output;
+mod record;
 mod report;
 
 use std::path::PathBuf;
@@ -105,7 +106,7 @@ impl Admit {
         let judged = judge.judge(&admission::only_bundles(self.bundles))?;
         // That several bundles do not go together says nothing of the first one.
         if self.record && (judged.whole.is_some() || judged.paths.len() == 1) {
-            admission::record(&judged.paths[0], &judged.verdict)?;
+            record::save(&judged.paths[0], &judged.verdict)?;
         }
         self.format.print(&judged, self.grid)?;
         let code = judged.verdict.verdict.exit_code();

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bench_data::Json;
 use bytes::Bytes;
 use parquet::basic::{Compression, ConvertedType, Repetition, Type as Physical};
+use parquet::column::reader::{ColumnReader as Reader, ColumnReaderImpl};
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
 use parquet::errors::Result as ParquetResult;
 use parquet::file::properties::WriterProperties;
@@ -16,9 +17,13 @@ use parquet::schema::types::Type;
 use crate::Error;
 use crate::table::{Table, record, text, typed};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Kind {
+    #[default]
+    Empty,
     Bool,
+    /// Both signed and unsigned columns could hold it.
+    Natural,
     Signed,
     Unsigned,
     Float,
@@ -27,32 +32,32 @@ enum Kind {
 }
 
 impl Kind {
-    fn of<'d>(values: impl Iterator<Item = &'d Json<'d>> + Clone) -> Self {
-        let holds = |kind: &Self| {
-            values.clone().all(|value| match value {
-                Json::Null => true,
-                Json::Bool(_) => *kind == Self::Bool,
-                Json::Negative(_) => *kind == Self::Signed,
-                Json::Unsigned(number) => {
-                    *kind == Self::Unsigned || (*kind == Self::Signed && *number <= i64::MAX as u64)
-                }
-                Json::Float(_) => *kind == Self::Float,
-                _ => *kind == Self::Text && matches!(value, Json::Text(_)),
-            })
+    fn with(self, value: &Json) -> Self {
+        let own = match *value {
+            Json::Null => return self,
+            Json::Bool(_) => Self::Bool,
+            Json::Negative(_) => Self::Signed,
+            Json::Unsigned(number) if number <= i64::MAX as u64 => Self::Natural,
+            Json::Unsigned(_) => Self::Unsigned,
+            Json::Float(_) => Self::Float,
+            Json::Text(_) => Self::Text,
+            _ => Self::Mixed,
         };
-        [Self::Text, Self::Bool, Self::Signed, Self::Unsigned, Self::Float]
-            .into_iter()
-            .find(holds)
-            .unwrap_or(Self::Mixed)
+        match (self, own) {
+            (Self::Empty, kind) | (Self::Natural, kind @ (Self::Signed | Self::Unsigned)) => kind,
+            (kind @ (Self::Signed | Self::Unsigned), Self::Natural) => kind,
+            _ if self == own => own,
+            _ => Self::Mixed,
+        }
     }
 
-    fn column(self, name: &str) -> ParquetResult<Arc<Type>> {
+    fn field(self, name: &str) -> ParquetResult<Arc<Type>> {
         let (physical, meaning) = match self {
             Self::Bool => (Physical::BOOLEAN, ConvertedType::NONE),
-            Self::Signed => (Physical::INT64, ConvertedType::NONE),
+            Self::Natural | Self::Signed => (Physical::INT64, ConvertedType::NONE),
             Self::Unsigned => (Physical::INT64, ConvertedType::UINT_64),
             Self::Float => (Physical::DOUBLE, ConvertedType::NONE),
-            Self::Text => (Physical::BYTE_ARRAY, ConvertedType::UTF8),
+            Self::Empty | Self::Text => (Physical::BYTE_ARRAY, ConvertedType::UTF8),
             Self::Mixed => (Physical::BYTE_ARRAY, ConvertedType::NONE),
         };
         Type::primitive_type_builder(name, physical)
@@ -63,51 +68,85 @@ impl Kind {
     }
 }
 
+/// Its values are in the one list that its kind uses.
+#[derive(Clone, Default)]
+struct Column {
+    kind: Kind,
+    present: Vec<i16>,
+    flags: Vec<bool>,
+    integers: Vec<i64>,
+    floats: Vec<f64>,
+    /// Back to back, and where each ends.
+    text: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Column {
+    fn push(&mut self, value: &Json, scratch: &mut Vec<u8>) {
+        self.present.push(i16::from(!matches!(value, Json::Null)));
+        match (self.kind == Kind::Mixed, value) {
+            (_, Json::Null) => {}
+            (false, &Json::Bool(flag)) => self.flags.push(flag),
+            (false, &Json::Negative(number)) => self.integers.push(number),
+            (false, &Json::Unsigned(number)) => self.integers.push(number as i64),
+            (false, &Json::Float(number)) => self.floats.push(number),
+            _ => {
+                self.text.extend_from_slice(text(value, scratch));
+                self.ends.push(self.text.len());
+            }
+        }
+    }
+
+    fn write(self, mut writer: SerializedColumnWriter) -> ParquetResult<()> {
+        let present = Some(&self.present[..]);
+        match self.kind {
+            Kind::Bool => writer.typed::<BoolType>().write_batch(&self.flags, present, None),
+            Kind::Float => writer.typed::<DoubleType>().write_batch(&self.floats, present, None),
+            Kind::Natural | Kind::Signed | Kind::Unsigned => {
+                writer.typed::<Int64Type>().write_batch(&self.integers, present, None)
+            }
+            Kind::Empty | Kind::Text | Kind::Mixed => {
+                let (text, mut start) = (Bytes::from(self.text), 0);
+                let values: Vec<ByteArray> = self
+                    .ends
+                    .iter()
+                    .map(|&end| text.slice(std::mem::replace(&mut start, end)..end).into())
+                    .collect();
+                writer.typed::<ByteArrayType>().write_batch(&values, present, None)
+            }
+        }?;
+        writer.close()
+    }
+}
+
 pub(crate) fn encode(table: &Table) -> Result<Vec<u8>, Error> {
-    let column = |place: usize| table.rows().map(move |row| row[place]);
-    let kinds: Vec<_> = (0..table.names.len()).map(|place| Kind::of(column(place))).collect();
-    let columns =
-        kinds.iter().zip(&table.names).map(|(kind, name)| kind.column(name)).collect::<Result<_, _>>()?;
-    let schema = Type::group_type_builder("records").with_fields(columns).build()?;
+    // Row by row, as the records lie in memory.
+    let (mut columns, mut scratch) = (vec![Column::default(); table.names.len()], Vec::new());
+    for row in table.rows() {
+        columns.iter_mut().zip(row).for_each(|(column, value)| column.kind = column.kind.with(value));
+    }
+    for row in table.rows() {
+        columns.iter_mut().zip(row).for_each(|(column, value)| column.push(value, &mut scratch));
+    }
+    let fields = columns
+        .iter()
+        .zip(&table.names)
+        .map(|(column, name)| column.kind.field(name))
+        .collect::<Result<_, _>>()?;
+    let schema = Type::group_type_builder("records").with_fields(fields).build()?;
     let properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(Default::default()))
         .set_created_by("bench-codecs".into());
     let mut file = SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::new(properties.build()))?;
-    let (mut group, mut scratch) = (file.next_row_group()?, Vec::new());
-    for (place, kind) in kinds.into_iter().enumerate() {
-        let (writer, values) = (group.next_column()?.expect("the schema has each column"), column(place));
-        match kind {
-            Kind::Bool => write::<BoolType>(writer, values, |value| *value == Json::Bool(true)),
-            Kind::Float => write::<DoubleType>(writer, values, |value| {
-                if let Json::Float(number) = value { *number } else { 0.0 }
-            }),
-            Kind::Signed | Kind::Unsigned => write::<Int64Type>(writer, values, |value| match *value {
-                Json::Negative(number) => number,
-                Json::Unsigned(number) => number as i64,
-                _ => 0,
-            }),
-            Kind::Text | Kind::Mixed => {
-                write::<ByteArrayType>(writer, values, |value| ByteArray::from(text(value, &mut scratch)))
-            }
-        }?;
+    let mut group = file.next_row_group()?;
+    for column in columns {
+        column.write(group.next_column()?.expect("the schema has each column"))?;
     }
     group.close()?;
     Ok(file.into_inner()?)
 }
 
-fn write<'d, T: DataType>(
-    mut writer: SerializedColumnWriter,
-    values: impl Iterator<Item = &'d Json<'d>> + Clone,
-    convert: impl FnMut(&Json) -> T::T,
-) -> ParquetResult<()> {
-    let present: Vec<_> = values.clone().map(|value| i16::from(*value != Json::Null)).collect();
-    let values: Vec<_> = values.filter(|value| **value != Json::Null).map(convert).collect();
-    writer.typed::<T>().write_batch(&values, Some(&present), None)?;
-    writer.close()
-}
-
 pub(crate) fn decode(bytes: Bytes, names: &mut Vec<String>) -> Result<Json<'_>, Error> {
-    use parquet::column::reader::ColumnReader as Reader;
     let file = SerializedFileReader::new(bytes)?;
     let schema = file.metadata().file_metadata().schema_descr_ptr();
     *names = schema.columns().iter().map(|column| column.name().into()).collect();
@@ -142,7 +181,7 @@ pub(crate) fn decode(bytes: Bytes, names: &mut Vec<String>) -> Result<Json<'_>, 
 }
 
 fn read<T: DataType>(
-    mut reader: parquet::column::reader::ColumnReaderImpl<T>,
+    mut reader: ColumnReaderImpl<T>,
     rows: usize,
     convert: impl Fn(T::T) -> Json<'static>,
 ) -> Result<Vec<Json<'static>>, Error> {

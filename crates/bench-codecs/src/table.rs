@@ -51,7 +51,7 @@ impl<'d> Table<'d> {
         Ok(Self { names, cells })
     }
 
-    pub fn rows(&self) -> impl Iterator<Item = &[&'d Json<'d>]> + Clone {
+    pub fn rows(&self) -> impl Iterator<Item = &[&'d Json<'d>]> {
         self.cells.chunks(self.names.len())
     }
 }

@@ -11,27 +11,36 @@ const EVIDENCE: [&str; 2] = [
     ":(top,exclude,glob)**/????-??-??T??-??-??.???Z-*/**",
 ];
 
+pub fn git(folder: &Path) -> Command {
+    let mut git = Command::new("git");
+    git.arg("--no-optional-locks")
+        .current_dir(folder)
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
+    git
+}
+
+fn is_tracked(folder: &Path, path: &Path) -> Command {
+    let mut git = git(folder);
+    git.args(["--literal-pathspecs", "ls-files", "--error-unmatch", "--"]).arg(path);
+    git
+}
+
+/// From the present folder.
+pub fn tracks(path: &Path) -> bool {
+    is_tracked(".".as_ref(), path).output().is_ok_and(|output| output.status.success())
+}
+
 /// `None` outside a checkout, without git, or before the first commit.
 pub fn detect(spec: &Path) -> Option<Checkout> {
     let folder = spec.parent()?;
     if !folder.ancestors().any(|folder| folder.join(".git").exists()) {
         return None;
     }
-    let git = || {
-        let mut git = Command::new("git");
-        git.arg("--no-optional-locks")
-            .current_dir(folder)
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null());
-        git
-    };
     // An ignored spec, or one that a temporary folder holds, leaves the status clean.
-    let tracked = git()
-        .args(["--literal-pathspecs", "ls-files", "--error-unmatch", "--"])
-        .arg(spec.file_name()?)
-        .spawn();
-    let status = git()
+    let tracked = is_tracked(folder, spec.file_name()?.as_ref()).spawn();
+    let status = git(folder)
         .args([
             "status",
             "--porcelain=v2",

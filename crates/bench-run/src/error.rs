@@ -42,6 +42,8 @@ pub enum Refusal {
     Spec { path: PathBuf, source: SpecError },
     #[error("cannot {doing} {}: {source}", path.display())]
     Unusable { doing: &'static str, path: PathBuf, source: io::Error },
+    #[error("{} is neither a spec nor a command; {hint}", path.display())]
+    NoSpec { path: PathBuf, hint: String },
     #[error("corpus `{name}`: {source}")]
     Corpus { name: String, source: Box<CorpusError> },
     #[error(
@@ -65,7 +67,7 @@ pub enum Refusal {
     #[error("{flag}: {cause}")]
     Flag { flag: &'static str, cause: String },
     #[error(
-        "subject `{subject}`: there is no program `{program}` to run; relative paths start at the spec's folder, and one that the run builds must be built in `setup`"
+        "subject `{subject}`: there is no program `{program}` to run; a relative path starts at the subject's `folder`, or else the spec's, and a program that the run builds must be built in `setup`"
     )]
     NoProgram { subject: String, program: String },
     #[error(

@@ -63,7 +63,7 @@ impl Hooks {
             (None, None) => format!("it was killed by signal {}", observation.signal.unwrap_or(0)),
         };
         self.show(&output);
-        Err(Error::Hook { what: what.into(), cause })
+        Err(Error::Hook { what: what.into(), cause: format!("{cause}, in the spec's folder") })
     }
 
     pub fn show(&self, output: &str) {

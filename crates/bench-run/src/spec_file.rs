@@ -8,6 +8,8 @@ use bench_format::digest::Digest;
 use bench_format::limits;
 use bench_format::plan::Plan;
 use bench_format::spec::{Spec, SpecError};
+use bench_format::text::suggestion;
+use clap::CommandFactory;
 use toml_edit::{DocumentMut, TableLike, Value};
 
 use crate::corpus::Needs;
@@ -25,6 +27,16 @@ pub struct SpecFile {
 
 impl SpecFile {
     pub fn load(path: &Path, gates: Option<&[String]>) -> Result<Self, Error> {
+        if !path.exists() && path.extension().is_none() {
+            let hint = suggestion(
+                &path.to_string_lossy(),
+                crate::Cli::command()
+                    .get_subcommands()
+                    .filter(|command| !command.is_hide_set())
+                    .map(|command| command.get_name()),
+            );
+            return Err(Refusal::NoSpec { path: path.into(), hint }.into());
+        }
         let mut bytes = Vec::new();
         File::open(path)
             .and_then(|file| file.take(limits::SPEC_BYTES + 1).read_to_end(&mut bytes))

@@ -50,10 +50,7 @@ pub(crate) fn of(evidence: &Admitted) -> Vec<String> {
     let (mut notes, mut seen) = (Vec::new(), HashSet::new());
     let mut note_once = |kind: u8, cell: usize, baseline: usize, what: &str| {
         if seen.insert((kind, plan.cells[cell].subject, plan.cells[baseline].subject)) {
-            notes.push(format!(
-                "{} and its baseline {} {what}",
-                plan.cells[cell].key, plan.cells[baseline].key
-            ));
+            notes.push(format!("{} and {} {what}", plan.cells[cell].key, plan.cells[baseline].key));
         }
     };
     for (cell, baseline) in plan.checks.iter().filter_map(|check| Some((check.cell, check.baseline?))) {

@@ -1,6 +1,7 @@
 //! What keeps a run as a whole from passing, whatever its findings.
 
 use bench_format::cases::CaseResult;
+use bench_format::phases::PhaseName;
 use bench_format::spec::GateKind;
 use bench_format::text::{counted, some_of};
 use bench_format::verdict::{Finding, Reservation, Status};
@@ -77,6 +78,13 @@ impl Reconciled {
 }
 
 impl Admitted {
+    pub(crate) fn advice_if_incomplete(&self) -> &'static str {
+        match self.run.phases.iter().any(|phase| phase.name == PhaseName::SetUp && !phase.finished) {
+            true => "mend the hook whose output bench-run printed, and run again",
+            false => "run again, to the end",
+        }
+    }
+
     fn has_coverage_gate(&self, cell: usize) -> bool {
         let mut gates =
             self.plan.cells[cell].checks.iter().map(|&check| self.plan.gate_of(&self.plan.checks[check]));
@@ -90,7 +98,7 @@ impl Admitted {
             let when = unfinished.map_or(String::new(), |phase| format!(" in its {}", phase.name));
             reservation(
                 format!("the run is incomplete: it was interrupted, or failed{when}"),
-                "run again, to the end",
+                self.advice_if_incomplete(),
             )
         });
         let unmet = claim::unmet(&plan.spec.claim, &self.run).map(|unmet| {

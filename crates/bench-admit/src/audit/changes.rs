@@ -6,12 +6,13 @@ use std::path::Path;
 use bench_format::verdict::{Finding, Verdict};
 use bench_verify::Terms;
 
-use crate::admission::{self, Judged};
+use crate::admission::Judged;
 use crate::formats::words;
+use crate::record;
 
 /// The recorded verdict, and each difference from it.
 pub(super) fn since_recorded(bundle: &Path, judged: &Judged) -> (Option<Verdict>, Vec<String>) {
-    let recorded = match admission::recorded(bundle) {
+    let recorded = match record::load(bundle) {
         None => return (None, Vec::new()),
         Some(Err(cause)) => return (None, vec![format!("the recorded verdict cannot be read: {cause}")]),
         Some(Ok(recorded)) => recorded,

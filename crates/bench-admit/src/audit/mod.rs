@@ -1,27 +1,23 @@
 //! `bench-admit audit DIR`: admits every bundle again, and shows what one verdict cannot.
 
 mod changes;
+mod find;
 mod history;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use bench_format::digest::Digest;
-use bench_format::layout;
-use bench_format::text::counted;
+use bench_format::text::{counted, printable};
 use bench_format::verdict::{Basis, Conclusion, Problem, ProblemCode};
 use clap::Args;
 use serde::Serialize;
-use walkdir::WalkDir;
 
 use self::history::{Attempts, ThresholdChange};
-use crate::admission::{Conditions, Judged, RECORD_SUFFIX};
+use crate::admission::{Conditions, Judged};
 use crate::error::Error;
 use crate::formats::{TextOrJson, words};
 use crate::output::{self, Table};
-
-/// How deep in the folder bundles are looked for.
-const MOST_DEPTH: usize = 8;
 
 #[derive(Args)]
 #[command(
@@ -57,6 +53,10 @@ struct Entry {
     other_shards: Vec<String>,
     verdict: Conclusion,
     basis: Option<Basis>,
+    /// The signer's key, if it is signed.
+    signer: Option<String>,
+    /// Why it is not a pass.
+    reason: Option<String>,
     problems: Vec<Problem>,
     recorded: Option<Conclusion>,
     /// The gates that the recorded verdict was on; `null` for all.
@@ -93,8 +93,21 @@ impl Audit {
     pub fn run(self) -> Result<u8, Error> {
         let judge =
             Conditions { allowed_signers: self.allowed_signers.clone(), ..Conditions::default() }.load()?;
-        let (present, gone): (Vec<_>, Vec<_>) =
-            find_bundles(&self.folder)?.into_iter().partition(|path| path.is_dir());
+        if let Some(file) = self
+            .spec
+            .as_ref()
+            .filter(|spec| Path::new(spec).is_file() && spec.to_lowercase().ends_with(".toml"))
+        {
+            return Err(Error::SpecIsFile(file.clone()));
+        }
+        let (found, archives) = find::bundles_and_archives(&self.folder)?;
+        for archive in archives {
+            output::say(&printable(&format!(
+                "{} is not audited; if it holds bundles, unpack it",
+                archive.display()
+            )));
+        }
+        let (present, gone): (Vec<_>, Vec<_>) = found.into_iter().partition(|path| path.is_dir());
         let mut bundles = judge.judge_runs(&present, |judged| self.entry(judged))?;
         bundles.extend(gone.into_iter().map(|path| {
             let message = "a verdict is recorded for this bundle, and the bundle is gone".into();
@@ -127,6 +140,15 @@ impl Audit {
     fn entry(&self, judged: Judged) -> Entry {
         let (recorded, changes) = changes::since_recorded(&judged.paths[0], &judged);
         let verdict = judged.verdict;
+        let signer =
+            verdict.evidence.as_ref().and_then(|evidence| Some(evidence.signer.as_ref()?.key.clone()));
+        let mut findings = verdict
+            .findings
+            .iter()
+            .filter(|finding| !finding.advisory && verdict.verdict == finding.result.into());
+        let reason = findings
+            .find_map(|finding| Some(format!("{}: {}", words::name(finding), finding.reason.as_ref()?)));
+        let reason = reason.or_else(|| Some(verdict.reservations.first()?.reason.clone()));
         let run = verdict.evidence.zip(judged.whole).map(|(evidence, whole)| RunFacts {
             spec: evidence.spec_name,
             spec_sha256: evidence.spec_sha256,
@@ -153,6 +175,8 @@ impl Audit {
             other_shards: judged.paths[1..].iter().map(shown).collect(),
             verdict: verdict.verdict,
             basis: verdict.basis,
+            signer,
+            reason,
             problems: verdict.problems,
             recorded: recorded.as_ref().map(|recorded| recorded.verdict),
             recorded_scope: recorded.and_then(|recorded| recorded.scope),
@@ -171,50 +195,15 @@ impl Audit {
     }
 }
 
-/// Each folder that holds any part of a bundle, so that a broken one is seen too; and each that
-/// has left only its recorded verdict.
-fn find_bundles(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    if !folder.is_dir() {
-        return Err(Error::NotAFolder(folder.into()));
-    }
-    let mut bundles = Vec::new();
-    let mut entries = WalkDir::new(folder).max_depth(MOST_DEPTH).sort_by_file_name().into_iter();
-    while let Some(entry) = entries.next() {
-        let path = match entry {
-            Ok(entry) if entry.file_type().is_dir() || entry.depth() == 0 => entry.into_path(),
-            Ok(entry) => {
-                let recorded_for = entry
-                    .path()
-                    .to_str()
-                    .and_then(|path| path.strip_suffix(RECORD_SUFFIX))
-                    .map(PathBuf::from);
-                bundles.extend(recorded_for.filter(|bundle| !bundle.exists()));
-                continue;
-            }
-            // Admission reports a folder that cannot be read.
-            Err(error) => {
-                bundles.extend(error.path().filter(|path| path.is_dir()).map(Path::to_owned));
-                continue;
-            }
-        };
-        if [layout::SAMPLES, layout::RUN].iter().any(|part| path.join(part).symlink_metadata().is_ok())
-            || [layout::SEAL, layout::SPEC].iter().all(|part| path.join(part).symlink_metadata().is_ok())
-        {
-            entries.skip_current_dir();
-            bundles.push(path);
-        }
-    }
-    Ok(bundles)
-}
-
 impl Findings {
     fn render(&self) -> String {
         let mut table = Table::default();
-        table.row(None, ["verdict", "bundle", "spec", "commit", "hardware", "recorded"]);
+        table.row(None, ["verdict", "bundle", "spec", "commit", "hardware", "basis", "signed", "recorded"]);
         for entry in &self.bundles {
             let run = entry.run.as_ref().map_or(["-"; 3], |run| {
                 [&run.spec, &run.commit_shown, &run.hardware_kind].map(String::as_str)
             });
+            let basis = entry.basis.map_or("-".into(), |basis| basis.to_string());
             let recorded = entry.recorded.map_or("-".into(), |recorded| recorded.to_string())
                 + &entry
                     .recorded_scope
@@ -222,7 +211,11 @@ impl Findings {
                     .map_or(String::new(), |gates| format!(" (only {})", gates.join(", ")));
             table.row(
                 Some(entry.verdict),
-                [entry.path.as_str()].into_iter().chain(run).chain([recorded.as_str()]),
+                [entry.path.as_str()].into_iter().chain(run).chain([
+                    basis.as_str(),
+                    if entry.signer.is_some() { "yes" } else { "no" },
+                    recorded.as_str(),
+                ]),
             );
             if !entry.other_shards.is_empty() {
                 table.under(&format!("with {}", counted(entry.other_shards.len() as u64, "more shard")));
@@ -232,6 +225,7 @@ impl Findings {
                 .iter()
                 .take(3)
                 .for_each(|problem| table.under(&format!("{}: {}", problem.code, problem.message)));
+            entry.reason.iter().for_each(|reason| table.under(reason));
             entry.changes.iter().for_each(|change| table.under(&format!("changed: {change}")));
         }
         let mut remarks = Table::default();
@@ -239,6 +233,11 @@ impl Findings {
             .iter()
             .for_each(|change| remarks.row(None, ["thresholds:", &change.to_string()]));
         self.attempts.iter().for_each(|attempts| remarks.row(None, ["attempts:", &attempts.to_string()]));
+        remarks.row(None, ["note:", "each is judged by the spec inside it, and `changed` compares with a verdict that --record saved"]);
+        remarks.row(
+            None,
+            ["next:", "`bench-admit BUNDLE --spec AGREED` holds one to your spec, and shows its figures"],
+        );
         let changed = self.bundles.iter().filter(|entry| !entry.changes.is_empty()).count();
         let tally = history::tally(self.bundles.iter().map(|entry| entry.verdict));
         let summary =

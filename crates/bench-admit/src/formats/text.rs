@@ -3,7 +3,7 @@
 use bench_format::IndexMap;
 use bench_format::text::{counted, printable};
 use bench_format::trial::FormatSummary;
-use bench_format::verdict::{Judgement, Verdict};
+use bench_format::verdict::{Judgement, Problem, ProblemCode, Verdict};
 
 use super::grid::{FEW_SAMPLES, Grid, Shown, projection_tables};
 use super::{trials, words};
@@ -63,7 +63,11 @@ pub fn render(verdict: &Verdict, shown: Shown) -> String {
         remarks.row(None, ["why:", &reservation.reason]);
         remarks.row(None, ["next:", &reservation.advice]);
     }
-    if verdict.evidence.is_none() {
+    // These say for themselves what to do.
+    let is_misuse = |problem: &Problem| {
+        [ProblemCode::NotShards, ProblemCode::ShardRepeated, ProblemCode::Unsealed].contains(&problem.code)
+    };
+    if !verdict.problems.iter().all(is_misuse) {
         remarks.row(
             None,
             ["next:", "this is not evidence; get an unchanged copy of the bundle, or run the spec again"],

@@ -40,7 +40,13 @@ pub struct Report {
 
 impl Report {
     pub fn run(self) -> Result<u8, Error> {
-        let mut all = self.conditions.load()?.judge_runs(&only_bundles(self.bundles), |judged| judged)?;
+        let mut paths = only_bundles(self.bundles);
+        if paths.iter().any(|path| path.is_dir()) {
+            for file in paths.extract_if(.., |path| path.is_file()) {
+                output::say(&printable(&format!("passed over {}, which is not a folder", file.display())));
+            }
+        }
+        let mut all = self.conditions.load()?.judge_runs(&paths, |judged| judged)?;
         all.sort_by_cached_key(|judged| {
             (judged.sound().map(|sound| sound.evidence.started.clone()), judged.verdict.bundle.clone())
         });
@@ -49,6 +55,7 @@ impl Report {
 
         if let Some(path) = &self.html {
             output::replace(&followed(path), html::render(&all, worst).as_bytes())?;
+            output::say(&printable(&format!("wrote {}; its worst verdict is {worst}", path.display())));
         }
         let Some(sound) = all.iter().map(Judged::sound).collect::<Option<Vec<_>>>() else {
             return Ok(worst.exit_code());

@@ -16,6 +16,9 @@ impl Spec {
     /// The text of a spec file.
     pub fn text(bytes: &[u8]) -> Result<&str, SpecError> {
         let refuse = |message: String| SpecError { message, line: None };
+        if bytes.trim_ascii().is_empty() {
+            return Err(refuse("this file is empty; `bench-run init` prints a spec to start from".into()));
+        }
         if bytes.len() as u64 > limits::SPEC_BYTES {
             return Err(refuse(format!("a spec is at most {} KiB", limits::SPEC_BYTES >> 10)));
         }

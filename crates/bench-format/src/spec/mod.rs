@@ -9,6 +9,7 @@ mod metric;
 mod projection;
 mod shorthand;
 mod subject;
+mod threshold;
 
 use std::borrow::Cow;
 
@@ -19,14 +20,15 @@ use serde::{Deserialize, Deserializer, de};
 pub use self::data::{Api, DataFile, Generate, Model, Rows};
 pub use self::error::{Fault, SpecError};
 pub use self::gate::{
-    Accuracy, Bound, Compression, Confidence, Convergence, Coverage, Gate, GateKind, Level, Limit, Ratio,
-    Reconstruction, Reference, Statistic, Succeeds, Threshold,
+    Accuracy, Compression, Confidence, Convergence, Coverage, Gate, GateKind, Level, Limit, Ratio,
+    Reconstruction, Reference, Statistic, Succeeds,
 };
 pub use self::host::{Claim, HostKind, HostRules, Release, Toolchain};
 pub use self::metric::{Metric, Tokenizer};
 pub use self::projection::{Law, LawFor, Projection};
 pub use self::shorthand::{Builtin, OWN_PROGRAM};
 pub use self::subject::{Command, Expect, Per, Record, Subject};
+pub use self::threshold::{Bound, Threshold};
 use crate::digest::Digest;
 use crate::number::{Quantity, Scalar};
 

@@ -173,7 +173,11 @@ impl Figure {
 
     /// For a chart, or a tool that takes floats. No result rests on it.
     pub fn approximately(&self) -> f64 {
-        self.value().as_ref().map_or(f64::NAN, crate::number::approximately)
+        let parts = self
+            .exact
+            .split_once('/')
+            .and_then(|(above, below)| above.parse::<f64>().ok().zip(below.parse::<f64>().ok()));
+        parts.map_or(f64::NAN, |(above, below)| above / below)
     }
 }
 

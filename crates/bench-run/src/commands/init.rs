@@ -8,6 +8,7 @@ use clap::Args;
 use clap::builder::NonEmptyStringValueParser as Given;
 use toml_edit::{Array, Value};
 
+use crate::checkout;
 use crate::corpus::{self, Needs};
 use crate::error::{Error, Refusal};
 use crate::progress::Progress;
@@ -26,7 +27,10 @@ pub struct Init {
     /// Judge a compressor on this file or folder of logs: the log store, by A1, C1 and C2
     #[arg(long, value_name = "PATH", conflicts_with = "candidate")]
     logs: Option<String>,
-    /// Or your own, from stdin or {input} to stdout or {output}
+    /// Only the logs that match
+    #[arg(long, value_name = "GLOB", requires = "logs")]
+    include: Vec<String>,
+    /// Your own compressor, from stdin or {input} to stdout or {output}
     #[arg(long, value_name = "CMD", requires_all = ["logs", "decode"], value_parser = Given::new())]
     encode: Option<String>,
     /// The way back
@@ -41,8 +45,8 @@ impl Init {
         }
         let candidate = self.candidate.unwrap_or_default();
         let (name, body) = match (self.logs, self.build) {
-            (Some(path), _) => logs(&path, self.encode.zip(self.decode), progress)?,
-            (_, Some(build)) => ("parent", commits(&build, &candidate)),
+            (Some(path), _) => logs(&path, self.include, self.encode.zip(self.decode), progress)?,
+            (_, Some(build)) => ("parent", commits(&build, &candidate, progress)),
             _ => ("compare", commands(&candidate, &self.baseline.unwrap_or_default())),
         };
         super::print(&format!(
@@ -80,14 +84,24 @@ fn commands(candidate: &str, baseline: &str) -> String {
     format!("[subject.candidate]\n{candidate}\n\n[subject.baseline]\n{baseline}\n\n{NO_SLOWER}")
 }
 
-fn commits(build: &str, line: &str) -> String {
+fn commits(build: &str, line: &str, progress: &Progress) -> String {
+    let arguments = shlex::split(line).unwrap_or_default().into_iter().skip(1);
+    for name in arguments.filter(|name| {
+        Path::new(name).is_relative() && Path::new(name).exists() && !checkout::tracks(name.as_ref())
+    }) {
+        progress.warn(&format!(
+            "git does not track `{name}`, so the copies will lack it; commit it, or give its absolute path"
+        ));
+    }
     let run = argv(line).map_or_else(
         || format!("shell = {}", Value::from(literal(line, true))),
         |argv| format!("command = {}", Array::from_iter(argv)),
     );
-    let subject = |name, commit| {
-        let setup =
-            format!("git archive {commit} | tar -x -C {{work}} && cd {{work}} && {}", literal(build, true));
+    let subject = |name, commit, check| {
+        let setup = format!(
+            "{check}\ngit archive {commit} | tar -x -C {{work}} && cd {{work}} && {}\n",
+            literal(build, true)
+        );
         format!(
             "[subject.{name}]\nsetup = {}\nfolder = \"{{work}}\"\n{run}\nversion = [\"git\", \"rev-parse\", \"{commit}\"]\n",
             Value::from(setup)
@@ -95,19 +109,33 @@ fn commits(build: &str, line: &str) -> String {
     };
     format!(
         "[params]\nbase = \"HEAD~1\"        # or: bench-run SPEC --set base=main\n\n\
-         # Each builds and runs in a copy of this folder as it was committed, so commit your change first.\n\
-         # Give an input that git does not track by its absolute path, or as a [corpus].\n{}\n{}\n{NO_SLOWER}",
-        subject("candidate", "HEAD"),
-        subject("baseline", "{base}")
+         # Each builds and runs in a copy of this folder as it was committed. Give an input that git does\n\
+         # not track by its absolute path.\n{}\n{}\n{NO_SLOWER}",
+        subject(
+            "candidate",
+            "HEAD",
+            r#"git diff --stat --exit-code HEAD -- . || { echo "Only commits are measured: commit your changes."; exit 1; }"#
+        ),
+        subject(
+            "baseline",
+            "{base}",
+            r#"git rev-parse -q --verify {base} || { echo "There is no such commit: give --set base=COMMIT."; exit 1; }"#
+        )
     )
 }
 
 fn logs(
     path: &str,
+    include: Vec<String>,
     codec: Option<(String, String)>,
     progress: &Progress,
 ) -> Result<(&'static str, String), Error> {
-    let corpus = Corpus { unpack: Some(true), ..Corpus::default() };
+    let included = if include.is_empty() {
+        String::new()
+    } else {
+        format!("include = {}\n", Array::from_iter(&include))
+    };
+    let corpus = Corpus { unpack: Some(true), include, ..Corpus::default() };
     let record = corpus::digest(Path::new(path), &corpus, Needs::Records, None, progress);
     let (pin, path) = (record.map_err(|error| corpus::refusal("logs", error))?.pin(), Value::from(path));
     let command = |line: &str| {
@@ -122,7 +150,7 @@ fn logs(
     let body = format!(
         r#"[corpus.logs]
 path = {path}
-sha256 = "{pin}"
+{included}sha256 = "{pin}"
 unpack = true          # *.zst and *.gz are measured as their content
 retain = false         # true puts the logs in the bundle, so that the admitter recomputes what it can
 

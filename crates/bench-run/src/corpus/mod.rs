@@ -41,7 +41,7 @@ pub enum CorpusError {
     SameName(String),
     #[error("{file} is compressed with {format}; {}", match *unpackable {
         true => "set `unpack = true` to measure what it holds (its name must end in .zst or .gz)",
-        false => "only .zst and .gz can be unpacked, so unpack it yourself, or leave it out with `include`",
+        false => "only .zst and .gz can be unpacked, so unpack it yourself, or leave it out with `include` (for init, --include '*.log')",
     })]
     Compressed { file: String, format: &'static str, unpackable: bool },
     #[error("{} starts like a list of checksums, so its pin could be a folder's; put it in a folder of its own", .0.display())]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use bench_format::limits;
 use bench_format::spec::Corpus;
-use bench_format::text::counted;
+use bench_format::text::{counted, some_of};
 use globset::{GlobBuilder, GlobSet};
 use walkdir::WalkDir;
 
@@ -34,11 +34,10 @@ pub(super) struct Found {
 
 impl Found {
     pub fn left_out_note(&self) -> Option<String> {
-        let shown = self.left_out.get(..3).map_or(self.left_out.join(", "), |first| first.join(", "));
-        let more = if self.left_out.len() > 3 { ", …" } else { "" };
+        let shown = some_of(&self.left_out, 3);
         let count = counted(self.left_out.len() as u64, "path");
         (!self.left_out.is_empty())
-            .then(|| format!("left out {count}, as hidden or not in `include`: {shown}{more}"))
+            .then(|| format!("left out {count}, as hidden or not in `include`: {shown}"))
     }
 }
 

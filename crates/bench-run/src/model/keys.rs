@@ -2,13 +2,13 @@
 //! Nothing in a spec can change that.
 
 use std::collections::HashMap;
-use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use bench_format::spec::Api;
 use ureq::http::Uri;
 
 use super::endpoint::official_url;
+use crate::checkout;
 use crate::progress::Progress;
 
 /// No child of a spec that has a `[model]` inherits these.
@@ -70,11 +70,7 @@ pub(super) fn for_origin(
 fn read_file() -> Result<HashMap<String, String>, String> {
     let Ok(bytes) = fs::read(FILE) else { return Ok(HashMap::new()) };
     // It exits 128 outside a checkout.
-    let ignored = Command::new("git")
-        .args(["check-ignore", "--quiet", FILE])
-        .stdin(Stdio::null())
-        .stderr(Stdio::null())
-        .status();
+    let ignored = checkout::git(".".as_ref()).args(["check-ignore", "--quiet", FILE]).status();
     if ignored.is_ok_and(|status| status.code() == Some(1)) {
         return Err(format!(
             "git does not ignore {FILE}, so it is not read; add it to .gitignore, and untrack it"

@@ -7,7 +7,9 @@ use nix::libc;
 use nix::unistd::fork;
 
 /// Where pages are larger, the kernel refuses the advice for some pieces, and they stay longer.
-const PIECE_BYTES: usize = 16 << 10;
+const CODE_PIECE_BYTES: usize = 4 << 10;
+/// Few constants are touched, and most of them are the tokenizers' tables. Each cut takes time.
+const DATA_PIECE_BYTES: usize = 16 << 10;
 
 /// Returns in two processes. The one that gets `true` is small; the other must exit.
 /// There must be only one thread.
@@ -17,9 +19,10 @@ pub(super) fn continue_in_small_copy() -> io::Result<bool> {
     // Advice on every other piece cuts the program's mappings into short ones.
     for line in fs::read_to_string("/proc/self/maps")?.lines() {
         let Some((start, end)) = read_only_file_range(line) else { continue };
-        for piece in (start..end).step_by(2 * PIECE_BYTES) {
+        let piece_bytes = if line.contains(" r-x") { CODE_PIECE_BYTES } else { DATA_PIECE_BYTES };
+        for piece in (start..end).step_by(2 * piece_bytes) {
             // SAFETY: the range is mapped, and this advice changes no content.
-            unsafe { libc::madvise(piece as *mut _, PIECE_BYTES.min(end - piece), libc::MADV_RANDOM) };
+            unsafe { libc::madvise(piece as *mut _, piece_bytes.min(end - piece), libc::MADV_RANDOM) };
         }
     }
     // A copy has none of the file's pages mapped, and a high-water mark of its own.

@@ -104,6 +104,39 @@ fn init_writes_the_spec_for_a_commit_and_its_parent() {
         sandbox.verdict(&sandbox.run(&[]).exits(0).bundle(), "fail");
     }
     assert!(!sandbox.path("tool").exists());
+    sandbox.run(&["--set", "base=HEAD~5"]).exits(1).says("give --set base=COMMIT");
+    sandbox.write("source", "changed");
+    sandbox
+        .admit(&sandbox.run(&[]).exits(1).says("commit your changes").bundle(), &[])
+        .exits(3)
+        .says("mend the hook");
+    sandbox
+        .runner(&["init", "--build", "make", "./tool spec.toml"])
+        .exits(0)
+        .says("git does not track `spec.toml`");
+}
+
+#[test]
+fn a_slip_is_told_what_to_do_next() {
+    let sandbox = Sandbox::with_spec("subject.a.command = ['true']");
+    let bundle = sandbox.bundle();
+    sandbox.shell("touch empty.toml evidence/more.TGZ; mkdir logs; echo a > logs/a.log; printf '\\3757zXZ\\0' > logs/b.xz");
+    sandbox.runner(&["int"]).exits(2).says("did you mean `init`?");
+    sandbox.runner(&["empty.toml"]).exits(2).says("this file is empty");
+    sandbox.runner(&["init", "--logs", "logs"]).exits(2).says("--include");
+    sandbox.runner(&["init", "--logs", "logs", "--include", "*.log"]).exits(0).says("include = [\"*.log\"]");
+    sandbox.admitter(&["audti", "evidence"]).exits(2).says("did you mean `audit`?");
+    sandbox.admitter(&["audit", "evidence/more.TGZ"]).exits(2).says("unpack");
+    sandbox
+        .admitter(&["audit", "evidence"])
+        .exits(0)
+        .says("more.TGZ is not audited")
+        .says("no finding counts");
+    sandbox.admitter(&["audit", "evidence", "--spec", "spec.toml"]).exits(2).says("filters by a spec's name");
+    sandbox
+        .admitter(&["report", bundle.0.to_str().unwrap(), "spec.toml", "--html", "page"])
+        .exits(3)
+        .says("passed over spec.toml");
 }
 
 #[test]

@@ -152,7 +152,8 @@ impl<'a> Case<'a, '_> {
         let failed =
             troubled.iter().find(|(_, status, _)| ![Status::Skipped, Status::Unverified].contains(status));
         let Some((cell, status, cause)) = failed.or(troubled.first()) else {
-            return self.abstain("the run ended before this had its samples", "run again, to the end");
+            return self
+                .abstain("the run ended before this had its samples", evidence.advice_if_incomplete());
         };
         let advice = match status {
             Status::Skipped if evidence.plan.cells[*cell].is_cold && !evidence.run.drops_cache => {

@@ -32,6 +32,9 @@ pub(super) fn judge(mut case: Case) {
     if let Some(share) = ratio(verbatim, records).filter(|_| log.is_some()) {
         case.finding.details.push(verbatim_share(&(share * exact(100))));
     }
+    case.finding
+        .details
+        .extend(log.is_none().then(|| "for this codec, the records that are counted are whole files".into()));
     match (&store.mismatch, rate) {
         (Some(mismatch), _) => case
             .fail(mismatch.to_string(), "the codec loses data; run with --keep-work to see what it decoded"),
