@@ -7,7 +7,7 @@ use nix::libc;
 use nix::unistd::fork;
 
 /// Where pages are larger, the kernel refuses the advice for some pieces, and they stay longer.
-const CODE_PIECE_BYTES: usize = 4 << 10;
+const CODE_PIECE_BYTES: usize = 8 << 10;
 /// Few constants are touched, and most of them are the tokenizers' tables. Each cut takes time.
 const DATA_PIECE_BYTES: usize = 16 << 10;
 

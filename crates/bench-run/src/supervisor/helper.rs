@@ -44,6 +44,8 @@ pub fn serve() -> io::Result<()> {
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let served = helper.serve(&socket);
     helper.tree.kill(&mut |_, _| {});
+    // The runner waits for this, and need not wait while thousands of mappings are taken down.
+    socket.shutdown(std::net::Shutdown::Both).ok();
     // A runner that was killed has no use for an error.
     served.or_else(|error| match error.kind() {
         io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset => Ok(()),

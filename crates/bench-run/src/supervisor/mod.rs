@@ -20,6 +20,7 @@ use std::time::Duration;
 
 use bench_format::digest::Digest;
 use bench_format::sample::{Incident, RssMethod};
+use bench_format::spec::OWN_PROGRAM;
 use nix::time::ClockId;
 use serde::{Deserialize, Serialize};
 
@@ -99,12 +100,13 @@ impl Supervisor {
             nix::sys::prctl::set_child_subreaper(true)?;
             let (socket, theirs) = UnixStream::pair()?;
             socket.set_read_timeout(Some(Duration::from_millis(100)))?;
-            Command::new("/proc/self/exe")
+            let mut starter = Command::new(OWN_PROGRAM)
                 .arg0(helper::NAME)
                 .stdin(OwnedFd::from(theirs))
                 .stdout(Stdio::null())
                 .process_group(0)
-                .status()?;
+                .spawn()?;
+            std::thread::spawn(move || starter.wait());
             Ok(Self { socket: BufReader::new(socket), line: Vec::new() })
         };
         start().map_err(Error::Supervisor)
