@@ -27,7 +27,7 @@ pub fn render(Sound { verdict, evidence, .. }: Sound) -> Value {
             "configuration": [{
                 "name": SPEC,
                 "digest": { "sha256": evidence.spec_sha256 },
-                "annotations": { "verdict": verdict.verdict, "basis": verdict.basis, "gates": verdict.scope, "params": evidence.params },
+                "annotations": { "verdict": verdict.verdict, "basis": verdict.basis, "gates": verdict.scope, "params": evidence.params, "selection": words::selection(evidence, None) },
             }],
             "passedTests": tests(|finding| finding.result == Judgement::Pass).collect::<Vec<_>>(),
             "warnedTests": [],

@@ -29,7 +29,12 @@ pub fn render(verdict: &Verdict) -> io::Result<Vec<u8>> {
                 words::figure(finding),
                 words::threshold(finding),
                 finding.basis,
-                words::counts(finding)
+                [words::counts(finding)]
+                    .iter()
+                    .chain(&finding.details)
+                    .map(String::as_str)
+                    .collect::<Vec<_>>()
+                    .join("; ")
             ),
         }
     });

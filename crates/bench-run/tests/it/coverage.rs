@@ -92,7 +92,11 @@ fn junit_xml_gives_the_results() {
 #[test]
 fn a_selection_is_never_the_suite() {
     let sandbox = suite(REPORT, "select = ['a', 'b[?]']");
-    sandbox.admit(&sandbox.bundle(), &[]).exits(0).says("(attested; a selection of 2 of 3 cases)");
+    let bundle = sandbox.bundle();
+    sandbox.admit(&bundle, &[]).exits(0).says("(attested; a selection of 2 of 3 cases)");
+    for format in ["markdown", "junit", "in-toto"] {
+        sandbox.admit(&bundle, &["--format", format]).exits(0).says("a selection");
+    }
     let sandbox = suite(REPORT, "");
     let bundle = sandbox.run(&["--cases", "b*"]).exits(0).bundle();
     sandbox.admit(&bundle, &[]).exits(3).says("a selection, not the suite");
