@@ -32,7 +32,7 @@ for program in (SPIN, HOG):
 start_up, trial = hyperfine(100, [f"{SPIN} 0", f"{SPIN} 4000000"])
 cases = {"pass": prepared("same", 0.005), "fail": prepared("slower", 0.005 * 1.11)}
 wrong = abstained = their_wrong = 0
-ours, theirs = [], []
+ours, theirs, rounds = [], [], []
 with ExitStack() as stack:
     for seed in range(3):
         process = stack.enter_context(subprocess.Popen([HOG, str(seed + 1)]))
@@ -40,13 +40,15 @@ with ExitStack() as stack:
     for right in ["pass", "fail"] * (TRIALS // 2):
         spec_file, commands = cases[right]
         start = time.perf_counter_ns()
-        judged = verdict(bundle(spec_file))["verdict"]
+        finding = verdict(bundle(spec_file))["findings"][0]
+        judged = finding["result"]
         middle = time.perf_counter_ns()
         subject, baseline = hyperfine(30, commands)
         ours.append(middle - start)
         theirs.append(time.perf_counter_ns() - middle)
+        rounds.append(finding["counts"]["samples"])
         abstained += judged == "abstain"
         wrong += judged not in (right, "abstain")
         their_wrong += (subject / baseline <= 1.05) != (right == "pass")
-leave_report("gate", wrong=wrong, abstained=abstained, median_ns=statistics.median(ours))
+leave_report("gate", wrong=wrong, abstained=abstained, rounds=statistics.median(rounds), median_ns=statistics.median(ours))
 leave_report("hyperfine", wrong=their_wrong, median_ns=statistics.median(theirs))
