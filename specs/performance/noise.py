@@ -50,5 +50,7 @@ with ExitStack() as stack:
         abstained += judged == "abstain"
         wrong += judged not in (right, "abstain")
         their_wrong += (subject / baseline <= 1.05) != (right == "pass")
-leave_report("gate", wrong=wrong, abstained=abstained, rounds=statistics.median(rounds), median_ns=statistics.median(ours))
+leave_report(
+    "gate", wrong=wrong, abstained=abstained, rounds=statistics.median(rounds), median_ns=statistics.median(ours)
+)
 leave_report("hyperfine", wrong=their_wrong, median_ns=statistics.median(theirs))
