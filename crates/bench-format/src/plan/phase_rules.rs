@@ -1,6 +1,7 @@
 //! What the guard, the phases' inputs and the suites must hold to.
 
 use std::collections::HashSet;
+use std::path::{Component, Path, PathBuf};
 
 use super::Plan;
 use super::spec_rules::{require, require_name};
@@ -89,16 +90,21 @@ pub(super) fn bind_inputs(plan: &mut Plan) -> Result<(), Fault> {
 /// A footprint is taken at the end, so it cannot tell apart subjects that share a folder.
 pub(super) fn require_own_footprints(plan: &Plan) -> Result<(), Fault> {
     let is_phase = plan.spec.protocol.order == Order::Sequential;
+    let folder = |subject: &Subject| -> Option<PathBuf> {
+        let parts = Path::new(subject.storage.as_ref()?).components();
+        Some(parts.filter(|part| *part != Component::CurDir).collect())
+    };
     for check in &plan.checks {
-        let storage = |cell: usize| plan.subject_of(cell).storage.as_ref();
+        let storage = |cell: usize| folder(plan.subject_of(cell));
         let is_shared = |cell: usize| {
-            let mut later = plan.spec.subject.values().skip(plan.cells[cell].subject + 1);
-            storage(cell).is_some()
-                && is_phase
-                && later.any(|subject| subject.storage.as_ref() == storage(cell))
+            let mut later = plan.spec.subject.values().skip(plan.cells[cell].subject + 1).filter_map(folder);
+            is_phase
+                && storage(cell)
+                    .is_some_and(|own| later.any(|other| own.starts_with(&other) || other.starts_with(&own)))
         };
-        let is_the_baselines = storage(check.cell)
-            .is_some_and(|own| !own.contains("{work}") && Some(own) == check.baseline.and_then(storage));
+        let is_the_baselines = storage(check.cell).is_some_and(|own| {
+            !own.to_string_lossy().contains("{work}") && Some(own) == check.baseline.and_then(storage)
+        });
         let is_footprint =
             matches!(plan.gate_of(check).kind.metric(), Some(Metric::StoredBytes | Metric::GzipBytes));
         if is_footprint && (is_the_baselines || check.cells().any(is_shared)) {

@@ -211,3 +211,25 @@ fn the_runner_keeps_its_own_phases_even_when_it_fails() {
     sandbox.run(&[]).exits(1);
     assert!(sandbox.shell("cat evidence/*.logs/phases.json").contains("pinning"));
 }
+
+#[test]
+fn a_shared_footprint_is_refused_however_its_folder_is_spelt() {
+    let refusal = |storage: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        let spec = format!(
+            "version = 1\nname = 'growth'\n[protocol]\norder = 'sequential'\n\
+             [subject.first]\nshell = 'true'\nstorage = '{{work}}/store'\n\
+             [subject.second]\nshell = 'true'\nstorage = '{storage}'\n\
+             [[gate]]\nid = 'growth'\nkind = 'ratio'\nsubject = 'second'\nbaseline = 'first'\n\
+             metric = 'stored_bytes'\nat_most = 1.1\n"
+        );
+        std::fs::write(folder.path().join("spec.toml"), spec).unwrap();
+        let mut runner = std::process::Command::new(crate::support::RUNNER);
+        let output = runner.arg("spec.toml").current_dir(folder.path()).output().unwrap();
+        String::from_utf8(output.stderr).unwrap().contains("`storage` is shared")
+    };
+    for storage in ["{work}/store", "{work}/store/", "{work}/./store", "{work}", "{work}/store/more"] {
+        assert!(refusal(storage), "{storage}");
+    }
+    assert!(!refusal("{work}/store-two"));
+}
