@@ -1,21 +1,21 @@
 //! The one path from a bundle to anything that is shown of it.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use bench_format::limits;
-use bench_format::verdict::{Problem, Verdict};
-use bench_verify::{Admitted, AllowedSigners, Demands, Reconciled, Terms};
+use bench_format::verdict::Problem;
+use bench_verify::{Admitted, AllowedSigners, Demands, Terms};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use rayon::prelude::*;
 
 use crate::error::Error;
-use crate::output;
+use crate::files::read;
+use crate::judged::Judged;
 use crate::record::RECORD_SUFFIX;
+use crate::{output, summary};
 
 #[derive(Args, Default)]
 pub struct Conditions {
@@ -39,34 +39,30 @@ pub struct Judge {
     signers: Option<AllowedSigners>,
 }
 
-/// A verdict, and the evidence behind it unless that was rejected.
-pub struct Judged {
-    pub verdict: Verdict,
-    pub whole: Option<Reconciled>,
-    /// The bundle, or its shards in their order.
-    pub paths: Vec<PathBuf>,
-}
-
 type Admission = (PathBuf, Result<Admitted, Vec<Problem>>);
 
 impl Conditions {
     pub fn load(self) -> Result<Judge, Error> {
-        let spec = self.spec.as_deref().map(|path| read(path, limits::SPEC_BYTES + 1)).transpose()?;
+        let spec = self
+            .spec
+            .as_deref()
+            .map(|path| read(path, limits::SPEC_BYTES + 1))
+            .transpose()?;
         let signers = self.allowed_signers.as_deref().map(|path| {
             let text = read(path, limits::DOCUMENT_BYTES)?;
-            AllowedSigners::parse(&String::from_utf8_lossy(&text))
-                .map_err(|source| Error::Signers { path: path.into(), source })
+            AllowedSigners::parse(&String::from_utf8_lossy(&text)).map_err(|source| {
+                Error::Signers {
+                    path: path.into(),
+                    source,
+                }
+            })
         });
-        Ok(Judge { spec, signers: signers.transpose()?, conditions: self })
+        Ok(Judge {
+            spec,
+            signers: signers.transpose()?,
+            conditions: self,
+        })
     }
-}
-
-pub fn read(path: &Path, most_bytes: u64) -> Result<Vec<u8>, Error> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(most_bytes).read_to_end(&mut bytes))
-        .map_err(Error::io("read", path))?;
-    Ok(bytes)
 }
 
 impl Judge {
@@ -81,7 +77,10 @@ impl Judge {
     pub fn judge(&self, bundles: &[PathBuf]) -> Result<Judged, Error> {
         let admissions = match bundles {
             [bundle] => vec![self.admit(bundle)?],
-            _ => bundles.par_iter().map(|bundle| self.admit(bundle)).collect::<Result<_, _>>()?,
+            _ => bundles
+                .par_iter()
+                .map(|bundle| self.admit(bundle))
+                .collect::<Result<_, _>>()?,
         };
         Ok(self.conclude(admissions))
     }
@@ -95,7 +94,9 @@ impl Judge {
     ) -> Result<Vec<T>, Error> {
         let sorted = bundles.par_iter().map(|bundle| {
             Ok(match self.admit(bundle)? {
-                (path, Ok(part)) if part.run().shard.is_some() => (None, Some(Box::new((path, part)))),
+                (path, Ok(part)) if part.run().shard.is_some() => {
+                    (None, Some(Box::new((path, part))))
+                }
                 alone => (Some(each(self.conclude(vec![alone]))), None),
             })
         });
@@ -104,15 +105,26 @@ impl Judge {
         shards.sort_by_cached_key(|(_, part)| part.run().started.clone());
         let mut runs: Vec<Vec<(PathBuf, Admitted)>> = Vec::new();
         for (path, part) in shards {
-            let latest = runs.iter_mut().rfind(|run| run[0].1.differs_from(&part).is_none());
-            match latest.filter(|run| run.iter().all(|(_, other)| other.run().shard != part.run().shard)) {
+            let latest = runs
+                .iter_mut()
+                .rfind(|run| run[0].1.differs_from(&part).is_none());
+            match latest.filter(|run| {
+                run.iter()
+                    .all(|(_, other)| other.run().shard != part.run().shard)
+            }) {
                 Some(run) => run.push((path, part)),
                 None => runs.push(vec![(path, part)]),
             }
         }
-        let together = runs
-            .into_iter()
-            .map(|run| each(self.conclude(run.into_iter().map(|(path, part)| (path, Ok(part))).collect())));
+        let together = runs.into_iter().map(|run| {
+            each(
+                self.conclude(
+                    run.into_iter()
+                        .map(|(path, part)| (path, Ok(part)))
+                        .collect(),
+                ),
+            )
+        });
         Ok(alone.into_iter().flatten().chain(together).collect())
     }
 
@@ -121,19 +133,47 @@ impl Judge {
         let (is_several, mut paths, mut parts, mut problems) =
             (admissions.len() > 1, Vec::new(), Vec::new(), Vec::new());
         for (path, admission) in admissions {
-            let place = if is_several { format!("{}: ", folder_name(&path)) } else { String::new() };
+            let place = if is_several {
+                format!("{}: ", folder_name(&path))
+            } else {
+                String::new()
+            };
             match admission {
                 Ok(part) => parts.push(part),
-                Err(own) => problems.extend(
-                    own.into_iter()
-                        .map(|problem| Problem { message: place.clone() + &problem.message, ..problem }),
-                ),
+                Err(own) => problems.extend(own.into_iter().map(|problem| Problem {
+                    message: place.clone() + &problem.message,
+                    ..problem
+                })),
             }
             paths.push(path);
         }
-        match if problems.is_empty() { bench_verify::reconcile(parts) } else { Err(problems) } {
-            Ok(whole) => Judged { verdict: whole.verdict(self.terms()), whole: Some(whole), paths },
-            Err(problems) => Judged::rejected(paths, problems, self.terms()),
+        match if problems.is_empty() {
+            bench_verify::reconcile(parts)
+        } else {
+            Err(problems)
+        } {
+            Ok(whole) => {
+                let ruling = whole.ruling(self.terms());
+                let can_pass = !ruling.is_only_an_observation;
+                let verdict = summary::verdict(&whole, ruling, self.terms());
+                Judged {
+                    verdict,
+                    whole: Some(whole),
+                    can_pass,
+                    paths,
+                }
+            }
+            Err(problems) => self.reject(paths, problems),
+        }
+    }
+
+    pub fn reject(&self, paths: Vec<PathBuf>, problems: Vec<Problem>) -> Judged {
+        let verdict = summary::rejection(folder_name(&paths[0]), problems, self.terms());
+        Judged {
+            verdict,
+            whole: None,
+            can_pass: false,
+            paths,
         }
     }
 
@@ -155,12 +195,15 @@ impl Judge {
         let demands = Demands {
             spec: self.spec.as_deref(),
             signers: self.signers.as_ref(),
-            gates: terms.gates,
+            terms,
             progress: Some(&progress),
         };
         let admission = bench_verify::admit(bundle, &demands);
         if let Ok(admitted) = &admission {
-            admitted.plan().require_gates(terms.gates.unwrap_or_default()).map_err(Error::Gates)?;
+            admitted
+                .plan()
+                .require_gates(terms.gates.unwrap_or_default())
+                .map_err(Error::Gates)?;
         }
         Ok((bundle.into(), admission))
     }
@@ -169,7 +212,9 @@ impl Judge {
 /// Leaves out the logs and verdicts that lie beside bundles, so that `evidence/*` works as typed.
 pub fn only_bundles(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     let is_beside = |path: &Path| {
-        [".logs", RECORD_SUFFIX].iter().any(|end| path.to_string_lossy().trim_end_matches('/').ends_with(end))
+        [".logs", RECORD_SUFFIX]
+            .iter()
+            .any(|end| path.to_string_lossy().trim_end_matches('/').ends_with(end))
     };
     if !paths.iter().all(|path| is_beside(path)) {
         paths.retain(|path| !is_beside(path));
@@ -181,16 +226,13 @@ fn reference_bar() -> ProgressBar {
     output::say("compressing the retained corpus for the zstd reference, which is then cached");
     let style = ProgressStyle::with_template("{bar:24} {bytes}/{total_bytes}, about {eta} left")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
-    ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear)
+    ProgressBar::new(0)
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear)
 }
 
 fn folder_name(bundle: &Path) -> String {
     let path = bundle.canonicalize().ok();
-    path.and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned())).unwrap_or_default()
-}
-
-impl Judged {
-    pub fn rejected(paths: Vec<PathBuf>, problems: Vec<Problem>, terms: Terms) -> Self {
-        Self { verdict: bench_verify::rejection(folder_name(&paths[0]), problems, terms), whole: None, paths }
-    }
+    path.and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()))
+        .unwrap_or_default()
 }

@@ -1,17 +1,19 @@
 //! What keeps the admitter from giving a verdict. A bad bundle is no error: it is rejected.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use bench_format::text::suggestion;
 use bench_verify::SignersError;
-use clap::CommandFactory;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot {doing} {}: {source}", path.display())]
-    Io { doing: &'static str, path: PathBuf, source: io::Error },
-    #[error("{} is not a folder; {}", .0.display(), instead_of(.0))]
+    Io {
+        doing: &'static str,
+        path: PathBuf,
+        source: io::Error,
+    },
+    #[error("{} is not a folder", .0.display())]
     NotAFolder(PathBuf),
     #[error("the bundle's path is empty, so bench-run made none; its own message says why")]
     NoPath,
@@ -33,31 +35,21 @@ pub enum Error {
     Marker { path: PathBuf, line: usize },
 }
 
-fn instead_of(path: &Path) -> String {
-    match path.extension() {
-        _ if path.exists() => "a bundle is one, so unpack this if it is an archive".into(),
-        None if path.components().count() == 1 => {
-            let command = crate::Cli::command();
-            format!(
-                "if it is a command, {}",
-                suggestion(
-                    &path.to_string_lossy(),
-                    command.get_subcommands().map(|command| command.get_name())
-                )
-            )
-        }
-        _ => "give the path that bench-run printed".into(),
-    }
-}
-
 impl Error {
     pub const EXIT_CODE: u8 = 2;
 
     pub fn format<E: ToString>(format: &'static str) -> impl Fn(E) -> Self {
-        move |cause| Self::Format { format, cause: cause.to_string() }
+        move |cause| Self::Format {
+            format,
+            cause: cause.to_string(),
+        }
     }
 
     pub fn io(doing: &'static str, path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
-        move |source| Self::Io { doing, path: path.into(), source }
+        move |source| Self::Io {
+            doing,
+            path: path.into(),
+            source,
+        }
     }
 }

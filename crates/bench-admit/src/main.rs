@@ -4,18 +4,22 @@ mod admission;
 mod audit;
 mod compare;
 mod error;
+mod files;
 mod formats;
+mod judged;
 mod output;
 mod record;
 mod report;
+mod summary;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use bench_format::schema;
-use bench_format::text::printable_lines;
-use clap::builder::{OsStringValueParser, TypedValueParser};
+use bench_format::schema::Document;
+use bench_format::text::{printable_lines, suggestion};
+use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, Parser, Subcommand};
+use strum::VariantNames;
 
 use crate::admission::Conditions;
 use crate::error::Error;
@@ -68,8 +72,8 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// Print a JSON Schema
     Schema {
-        #[arg(value_parser = schema::NAMES)]
-        name: String,
+        #[arg(value_parser = PossibleValuesParser::new(Document::VARIANTS).try_map(|name| name.parse::<Document>()))]
+        name: Document,
     },
 }
 
@@ -92,12 +96,32 @@ fn main() -> ExitCode {
             clap_complete::generate(shell, &mut Cli::command(), "bench-admit", &mut script);
             output::print(&script).map(|()| 0)
         }
-        Some(Command::Schema { name }) => output::print(&output::json(&schema::named(&name))).map(|()| 0),
+        Some(Command::Schema { name }) => output::print(&output::json(&name.schema())).map(|()| 0),
     };
     ExitCode::from(code.unwrap_or_else(|error| {
-        output::say(&format!("error: {}", printable_lines(&error.to_string())));
+        let message = match &error {
+            Error::NotAFolder(path) => format!("{error}; {}", instead_of(path)),
+            _ => error.to_string(),
+        };
+        output::say(&format!("error: {}", printable_lines(&message)));
         Error::EXIT_CODE
     }))
+}
+
+/// What may have been meant by a path that is no folder.
+fn instead_of(path: &Path) -> String {
+    if path.exists() {
+        return "a bundle is one, so unpack this if it is an archive".into();
+    }
+    if path.extension().is_some() || path.components().count() > 1 {
+        return "give the path that bench-run printed".into();
+    }
+    let command = Cli::command();
+    let names = command.get_subcommands().map(|command| command.get_name());
+    format!(
+        "if it is a command, {}",
+        suggestion(&path.to_string_lossy(), names)
+    )
 }
 
 impl Admit {

@@ -1,7 +1,6 @@
-//! Writing to the terminal and to files.
+//! Writing to the terminal.
 
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 use bench_format::text::printable;
@@ -13,7 +12,11 @@ use crate::error::Error;
 
 /// A closed pipe is the reader's choice, and changes nothing.
 pub fn print(bytes: &[u8]) -> Result<(), Error> {
-    unless_closed(io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()))
+    unless_closed(
+        io::stdout()
+            .write_all(bytes)
+            .and_then(|()| io::stdout().flush()),
+    )
 }
 
 /// Colours reach only a terminal, and not under `NO_COLOR`.
@@ -52,25 +55,13 @@ fn printable_json(json: serde_json::Result<String>) -> Vec<u8> {
     }
     let mut escaped = String::with_capacity(json.len());
     for c in json.chars() {
-        if needs_escape(c) { escaped += &format!("\\u{:04x}", u32::from(c)) } else { escaped.push(c) }
+        if needs_escape(c) {
+            escaped += &format!("\\u{:04x}", u32::from(c))
+        } else {
+            escaped.push(c)
+        }
     }
     escaped.into()
-}
-
-/// All or nothing, and with the permissions that the file had. A link is replaced, not followed.
-pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let write = || {
-        let path = &std::path::absolute(path)?;
-        let mut file = tempfile::Builder::new()
-            .make_in(path.parent().unwrap_or(path), |path| std::fs::File::create_new(path))?;
-        file.write_all(bytes)?;
-        if let Ok(old) = path.metadata() {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.as_file().sync_all()?;
-        Ok(file.persist(path).map(drop)?)
-    };
-    write().map_err(Error::io("write", path))
 }
 
 pub fn coloured(conclusion: Conclusion) -> String {
@@ -98,11 +89,16 @@ enum Row {
 const MOST_WIDTH: usize = 48;
 
 impl Table {
-    pub fn row(&mut self, conclusion: Option<Conclusion>, cells: impl IntoIterator<Item = impl AsRef<str>>) {
-        let cells = conclusion
-            .iter()
-            .map(ToString::to_string)
-            .chain(cells.into_iter().map(|cell| printable(cell.as_ref()).into()));
+    pub fn row(
+        &mut self,
+        conclusion: Option<Conclusion>,
+        cells: impl IntoIterator<Item = impl AsRef<str>>,
+    ) {
+        let cells = conclusion.iter().map(ToString::to_string).chain(
+            cells
+                .into_iter()
+                .map(|cell| printable(cell.as_ref()).into()),
+        );
         self.0.push(Row::Cells(conclusion, cells.collect()));
     }
 
@@ -123,9 +119,15 @@ impl Table {
         let line = |row: &Row| match row {
             Row::Under(line) => " ".repeat(widths.first().map_or(0, |width| width + 2)) + line,
             Row::Cells(conclusion, cells) => {
-                let used = cells.iter().zip(&widths).enumerate().filter(|(_, (_, width))| **width > 0);
+                let used = cells
+                    .iter()
+                    .zip(&widths)
+                    .enumerate()
+                    .filter(|(_, (_, width))| **width > 0);
                 let padded = used.map(|(column, (cell, width))| {
-                    let shown = conclusion.filter(|_| column == 0).map_or(cell.clone(), coloured);
+                    let shown = conclusion
+                        .filter(|_| column == 0)
+                        .map_or(cell.clone(), coloured);
                     shown + &" ".repeat(width.saturating_sub(cell.width()) + 2)
                 });
                 padded.collect::<String>().trim_end().into()

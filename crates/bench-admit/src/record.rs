@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use bench_format::limits;
 use bench_format::verdict::Verdict;
 
-use crate::admission::read;
 use crate::error::Error;
+use crate::files::{self, read};
 use crate::output;
 
 /// What it adds to the bundle's path.
@@ -15,13 +15,16 @@ pub const RECORD_SUFFIX: &str = ".verdict.json";
 
 /// Beside the bundle, even if its path is `.` or ends in a slash.
 fn record_path(bundle: &Path) -> PathBuf {
-    let mut path = bundle.canonicalize().unwrap_or_else(|_| bundle.into()).into_os_string();
+    let mut path = bundle
+        .canonicalize()
+        .unwrap_or_else(|_| bundle.into())
+        .into_os_string();
     path.push(RECORD_SUFFIX);
     path.into()
 }
 
 pub fn save(bundle: &Path, verdict: &Verdict) -> Result<(), Error> {
-    output::replace(&record_path(bundle), &output::json(verdict))
+    files::replace(&record_path(bundle), &output::json(verdict))
 }
 
 /// The verdict that `--record` saved, or why it cannot be read. It may come from a stranger too.

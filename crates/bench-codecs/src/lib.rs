@@ -44,12 +44,19 @@ pub fn read(framing: Framing, bytes: &[u8]) -> Result<Json<'_>, Error> {
     if framing == Framing::Array {
         return Ok(Json::parse(text_of(bytes)?)?);
     }
-    let lines = text_of(bytes)?.split_terminator('\n').filter(|line| !line.trim().is_empty());
+    let lines = text_of(bytes)?
+        .split_terminator('\n')
+        .filter(|line| !line.trim().is_empty());
     // A line at a time is the quick way, and is not all that the admitter takes for a run of values.
-    let records = lines.map(Json::parse).collect::<Result<_, _>>().or_else(|_| {
-        let document = Document::parse(bytes)?;
-        (0..document.records.len()).map(|index| document.record(index)).collect()
-    });
+    let records = lines
+        .map(Json::parse)
+        .collect::<Result<_, _>>()
+        .or_else(|_| {
+            let document = Document::parse(bytes)?;
+            (0..document.records.len())
+                .map(|index| document.record(index))
+                .collect()
+        });
     Ok(Json::List(records?))
 }
 
@@ -70,7 +77,9 @@ fn records<'d, 'a>(data: &'d Json<'a>) -> Result<&'d [Json<'a>], Error> {
     if let Json::List(records) = data {
         Ok(records)
     } else {
-        Err(Error::Unsupported("the data is not an array of records".into()))
+        Err(Error::Unsupported(
+            "the data is not an array of records".into(),
+        ))
     }
 }
 
@@ -100,7 +109,11 @@ impl Format {
     }
 
     /// A table's keys are kept in `names`, so that its records can share them.
-    pub fn decode<'a>(self, bytes: &'a Bytes, names: &'a mut Vec<String>) -> Result<Json<'a>, Error> {
+    pub fn decode<'a>(
+        self,
+        bytes: &'a Bytes,
+        names: &'a mut Vec<String>,
+    ) -> Result<Json<'a>, Error> {
         match self {
             Self::Json => read(Framing::Array, bytes),
             Self::JsonLines => read(Framing::Lines, bytes),
@@ -116,14 +129,19 @@ impl Format {
 pub fn documents(framing: Framing, bytes: &[u8]) -> Result<Vec<&[u8]>, Error> {
     Ok(match framing {
         Framing::Array => vec![text_of(bytes)?.as_bytes()],
-        Framing::Lines => {
-            Document::parse(bytes)?.records.iter().map(|record| record.get().as_bytes()).collect()
-        }
+        Framing::Lines => Document::parse(bytes)?
+            .records
+            .iter()
+            .map(|record| record.get().as_bytes())
+            .collect(),
     })
 }
 
 pub fn parse_with_serde_json(documents: &[&[u8]]) -> Result<Vec<serde_json::Value>, Error> {
-    Ok(documents.iter().map(|document| serde_json::from_slice(document)).collect::<Result<_, _>>()?)
+    Ok(documents
+        .iter()
+        .map(|document| serde_json::from_slice(document))
+        .collect::<Result<_, _>>()?)
 }
 
 /// simd-json parses in place, so it gets copies. Its values are owned, as serde_json's are.

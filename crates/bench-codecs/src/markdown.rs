@@ -7,10 +7,14 @@ use crate::table::{Table, record, text, typed};
 
 pub(crate) fn encode(table: &Table) -> Vec<u8> {
     let (mut bytes, mut scratch) = (Vec::new(), Vec::new());
-    table.names.iter().for_each(|name| cell(name.as_bytes(), &mut bytes));
+    table
+        .names
+        .iter()
+        .for_each(|name| cell(name.as_bytes(), &mut bytes));
     bytes.extend(format!("|\n{}|\n", "|---".repeat(table.names.len())).bytes());
     for row in table.rows() {
-        row.iter().for_each(|value| cell(text(value, &mut scratch), &mut bytes));
+        row.iter()
+            .for_each(|value| cell(text(value, &mut scratch), &mut bytes));
         bytes.extend(b"|\n");
     }
     bytes
@@ -21,8 +25,11 @@ fn cell(text: &[u8], to: &mut Vec<u8>) {
     to.extend(b"| ");
     for (at, &byte) in text.iter().enumerate() {
         let is_outermost = at == 0 || at + 1 == text.len();
-        let is_inside_word =
-            || !is_outermost && text[at - 1].is_ascii_alphanumeric() && text[at + 1].is_ascii_alphanumeric();
+        let is_inside_word = || {
+            !is_outermost
+                && text[at - 1].is_ascii_alphanumeric()
+                && text[at + 1].is_ascii_alphanumeric()
+        };
         match byte {
             b'_' if is_inside_word() => to.push(byte),
             b'\\' | b'|' | b'*' | b'_' | b'`' | b'[' | b'<' | b'&' => to.extend([b'\\', byte]),

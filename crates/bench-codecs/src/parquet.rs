@@ -100,11 +100,15 @@ impl Column {
     fn write(self, mut writer: SerializedColumnWriter) -> ParquetResult<()> {
         let present = Some(&self.present[..]);
         match self.kind {
-            Kind::Bool => writer.typed::<BoolType>().write_batch(&self.flags, present, None),
-            Kind::Float => writer.typed::<DoubleType>().write_batch(&self.floats, present, None),
-            Kind::Natural | Kind::Signed | Kind::Unsigned => {
-                writer.typed::<Int64Type>().write_batch(&self.integers, present, None)
-            }
+            Kind::Bool => writer
+                .typed::<BoolType>()
+                .write_batch(&self.flags, present, None),
+            Kind::Float => writer
+                .typed::<DoubleType>()
+                .write_batch(&self.floats, present, None),
+            Kind::Natural | Kind::Signed | Kind::Unsigned => writer
+                .typed::<Int64Type>()
+                .write_batch(&self.integers, present, None),
             Kind::Empty | Kind::Text | Kind::Mixed => {
                 let (text, mut start) = (Bytes::from(self.text), 0);
                 let values: Vec<ByteArray> = self
@@ -112,7 +116,9 @@ impl Column {
                     .iter()
                     .map(|&end| text.slice(std::mem::replace(&mut start, end)..end).into())
                     .collect();
-                writer.typed::<ByteArrayType>().write_batch(&values, present, None)
+                writer
+                    .typed::<ByteArrayType>()
+                    .write_batch(&values, present, None)
             }
         }?;
         writer.close()
@@ -123,21 +129,30 @@ pub(crate) fn encode(table: &Table) -> Result<Vec<u8>, Error> {
     // Row by row, as the records lie in memory.
     let (mut columns, mut scratch) = (vec![Column::default(); table.names.len()], Vec::new());
     for row in table.rows() {
-        columns.iter_mut().zip(row).for_each(|(column, value)| column.kind = column.kind.with(value));
+        columns
+            .iter_mut()
+            .zip(row)
+            .for_each(|(column, value)| column.kind = column.kind.with(value));
     }
     for row in table.rows() {
-        columns.iter_mut().zip(row).for_each(|(column, value)| column.push(value, &mut scratch));
+        columns
+            .iter_mut()
+            .zip(row)
+            .for_each(|(column, value)| column.push(value, &mut scratch));
     }
     let fields = columns
         .iter()
         .zip(&table.names)
         .map(|(column, name)| column.kind.field(name))
         .collect::<Result<_, _>>()?;
-    let schema = Type::group_type_builder("records").with_fields(fields).build()?;
+    let schema = Type::group_type_builder("records")
+        .with_fields(fields)
+        .build()?;
     let properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(Default::default()))
         .set_created_by("bench-codecs".into());
-    let mut file = SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::new(properties.build()))?;
+    let mut file =
+        SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::new(properties.build()))?;
     let mut group = file.next_row_group()?;
     for column in columns {
         column.write(group.next_column()?.expect("the schema has each column"))?;
@@ -149,33 +164,46 @@ pub(crate) fn encode(table: &Table) -> Result<Vec<u8>, Error> {
 pub(crate) fn decode(bytes: Bytes, names: &mut Vec<String>) -> Result<Json<'_>, Error> {
     let file = SerializedFileReader::new(bytes)?;
     let schema = file.metadata().file_metadata().schema_descr_ptr();
-    *names = schema.columns().iter().map(|column| column.name().into()).collect();
+    *names = schema
+        .columns()
+        .iter()
+        .map(|column| column.name().into())
+        .collect();
     let mut records = Vec::new();
     for group in 0..file.num_row_groups() {
         let group = file.get_row_group(group)?;
         let rows = group.metadata().num_rows() as usize;
-        let column =
-            |place: usize| match (group.get_column_reader(place)?, schema.column(place).converted_type()) {
-                (Reader::BoolColumnReader(reader), _) => read(reader, rows, Json::Bool),
-                (Reader::DoubleColumnReader(reader), _) => read(reader, rows, Json::Float),
-                (Reader::Int64ColumnReader(reader), ConvertedType::UINT_64) => {
-                    read(reader, rows, |bits| Json::Unsigned(bits as u64))
+        let column = |place: usize| match (
+            group.get_column_reader(place)?,
+            schema.column(place).converted_type(),
+        ) {
+            (Reader::BoolColumnReader(reader), _) => read(reader, rows, Json::Bool),
+            (Reader::DoubleColumnReader(reader), _) => read(reader, rows, Json::Float),
+            (Reader::Int64ColumnReader(reader), ConvertedType::UINT_64) => {
+                read(reader, rows, |bits| Json::Unsigned(bits as u64))
+            }
+            (Reader::Int64ColumnReader(reader), _) => read(reader, rows, Json::from),
+            (Reader::ByteArrayColumnReader(reader), meaning) => read(reader, rows, |bytes| {
+                match String::from_utf8_lossy(bytes.data()) {
+                    text if meaning == ConvertedType::UTF8 => Json::Text(text.into_owned().into()),
+                    text => typed(&text),
                 }
-                (Reader::Int64ColumnReader(reader), _) => read(reader, rows, Json::from),
-                (Reader::ByteArrayColumnReader(reader), meaning) => {
-                    read(reader, rows, |bytes| match String::from_utf8_lossy(bytes.data()) {
-                        text if meaning == ConvertedType::UTF8 => Json::Text(text.into_owned().into()),
-                        text => typed(&text),
-                    })
-                }
-                _ => Err(Error::Unsupported("a column has a type that this codec does not write".into())),
-            };
-        let mut columns: Vec<_> =
-            (0..names.len()).map(|place| column(place).map(Vec::into_iter)).collect::<Result<_, _>>()?;
-        records
-            .extend((0..rows).map(|_| {
-                record(names, columns.iter_mut().map(|column| column.next().unwrap_or(Json::Null)))
-            }));
+            }),
+            _ => Err(Error::Unsupported(
+                "a column has a type that this codec does not write".into(),
+            )),
+        };
+        let mut columns: Vec<_> = (0..names.len())
+            .map(|place| column(place).map(Vec::into_iter))
+            .collect::<Result<_, _>>()?;
+        records.extend((0..rows).map(|_| {
+            record(
+                names,
+                columns
+                    .iter_mut()
+                    .map(|column| column.next().unwrap_or(Json::Null)),
+            )
+        }));
     }
     Ok(Json::List(records))
 }

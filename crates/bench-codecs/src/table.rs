@@ -23,7 +23,9 @@ impl<'d> Table<'d> {
         let (mut names, mut values) = (IndexSet::new(), 0);
         for (index, record) in records.iter().enumerate() {
             let Json::Map(fields) = record else {
-                return Err(Error::Unsupported(format!("record {index} is not an object")));
+                return Err(Error::Unsupported(format!(
+                    "record {index} is not an object"
+                )));
             };
             for (place, (key, value)) in fields.iter().enumerate() {
                 if !value.is_scalar() {
@@ -39,13 +41,19 @@ impl<'d> Table<'d> {
             values += fields.len();
         }
         if names.is_empty() || names.len() * records.len() > MOST_CELLS_FOR_A_VALUE * values {
-            return Err(Error::Unsupported("the records have too few keys in common for a table".into()));
+            return Err(Error::Unsupported(
+                "the records have too few keys in common for a table".into(),
+            ));
         }
         let mut cells = vec![&Json::Null; names.len() * records.len()];
         for (row, record) in cells.chunks_mut(names.len()).zip(records) {
             for (place, (key, value)) in record.fields().iter().enumerate() {
                 let is_in_place = names.get_index(place) == Some(&&**key);
-                row[if is_in_place { place } else { names.get_index_of(&**key).unwrap_or(place) }] = value;
+                row[if is_in_place {
+                    place
+                } else {
+                    names.get_index_of(&**key).unwrap_or(place)
+                }] = value;
             }
         }
         Ok(Self { names, cells })
@@ -72,7 +80,9 @@ pub(crate) fn typed(text: &str) -> Json<'static> {
     let is_number = || {
         text.starts_with(|c: char| c == '-' || c.is_ascii_digit())
             && text.ends_with(|c: char| c.is_ascii_digit())
-            && text.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte))
+            && text
+                .bytes()
+                .all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte))
             && serde_json::from_str::<&RawValue>(text).is_ok()
     };
     match text {
@@ -83,6 +93,15 @@ pub(crate) fn typed(text: &str) -> Json<'static> {
     }
 }
 
-pub(crate) fn record<'a>(names: &'a [String], values: impl Iterator<Item = Json<'static>>) -> Json<'a> {
-    Json::Map(names.iter().zip(values).map(|(name, value)| (Cow::from(name.as_str()), value)).collect())
+pub(crate) fn record<'a>(
+    names: &'a [String],
+    values: impl Iterator<Item = Json<'static>>,
+) -> Json<'a> {
+    Json::Map(
+        names
+            .iter()
+            .zip(values)
+            .map(|(name, value)| (Cow::from(name.as_str()), value))
+            .collect(),
+    )
 }

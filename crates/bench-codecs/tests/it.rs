@@ -8,7 +8,10 @@ use proptest::test_runner::RngSeed;
 const TABLES: [Format; 4] = [Format::Csv, Format::Tsv, Format::Markdown, Format::Parquet];
 
 fn round_trip(format: Format, data: &Json) -> String {
-    format.decode(&format.encode(data).unwrap().into(), &mut Vec::new()).unwrap().to_string()
+    format
+        .decode(&format.encode(data).unwrap().into(), &mut Vec::new())
+        .unwrap()
+        .to_string()
 }
 
 #[test]
@@ -16,10 +19,15 @@ fn a_field_has_the_type_that_its_text_spells() {
     let list = |values: &str| {
         format!(
             "[{}]",
-            values.split(' ').map(|value| format!("{{\"v\":{value}}}")).collect::<Vec<_>>().join(",")
+            values
+                .split(' ')
+                .map(|value| format!("{{\"v\":{value}}}"))
+                .collect::<Vec<_>>()
+                .join(",")
         )
     };
-    let kept = r#"null 1 1.0 -0.0 true "007" "1e" "+1" "NaN" 18446744073709551615 18446744073709551616"#;
+    let kept =
+        r#"null 1 1.0 -0.0 true "007" "1e" "+1" "NaN" 18446744073709551615 18446744073709551616"#;
     for format in TABLES {
         let data = list(&format!(r#""42" "true" "" {kept}"#));
         assert_eq!(
@@ -36,14 +44,21 @@ fn a_field_has_the_type_that_its_text_spells() {
 
 #[test]
 fn a_table_refuses_what_is_not_flat_records() {
-    let sparse =
-        format!("[{}]", (0..200).map(|key| format!("{{\"k{key}\":1}}")).collect::<Vec<_>>().join(","));
-    for (format, data) in TABLES
-        .into_iter()
-        .flat_map(|format| [r#"[{"a":[]}]"#, "[1]", "{}", "[]", "[{}]", &sparse].map(|data| (format, data)))
-    {
+    let sparse = format!(
+        "[{}]",
+        (0..200)
+            .map(|key| format!("{{\"k{key}\":1}}"))
+            .collect::<Vec<_>>()
+            .join(",")
+    );
+    for (format, data) in TABLES.into_iter().flat_map(|format| {
+        [r#"[{"a":[]}]"#, "[1]", "{}", "[]", "[{}]", &sparse].map(|data| (format, data))
+    }) {
         assert!(
-            matches!(format.encode(&Json::parse(data).unwrap()), Err(Error::Unsupported(_))),
+            matches!(
+                format.encode(&Json::parse(data).unwrap()),
+                Err(Error::Unsupported(_))
+            ),
             "{format:?} {data}"
         );
     }

@@ -10,7 +10,9 @@ impl Chance {
     pub fn new(name: &str, seed: u64, index: u64) -> Self {
         let mix = |state: u64, word: u64| SplitMix64::seed_from_u64(state).next_u64() ^ word;
         // `seed_from_u64` fills the state from SplitMix64.
-        Self(Xoshiro256StarStar::seed_from_u64(name.bytes().map(u64::from).chain([index]).fold(seed, mix)))
+        Self(Xoshiro256StarStar::seed_from_u64(
+            name.bytes().map(u64::from).chain([index]).fold(seed, mix),
+        ))
     }
 
     pub fn bits(&mut self) -> u64 {

@@ -38,10 +38,15 @@ pub fn compare(mut expected: Rows, mut found: Rows, tolerance: &BigRational) -> 
     }
     let is_near = |a: &Row, b: &Row| {
         a.values.len() == b.values.len()
-            && a.values.iter().zip(&b.values).all(|(a, b)| a.0 == b.0 && a.1.is_near(&b.1, tolerance))
+            && a.values
+                .iter()
+                .zip(&b.values)
+                .all(|(a, b)| a.0 == b.0 && a.1.is_near(&b.1, tolerance))
     };
-    let (mut wanted, mut given) =
-        (sorted(&expected).into_iter().peekable(), sorted(&found).into_iter().peekable());
+    let (mut wanted, mut given) = (
+        sorted(&expected).into_iter().peekable(),
+        sorted(&found).into_iter().peekable(),
+    );
     let (mut missing, mut extra) = (Vec::new(), Vec::new());
     while let Some((a, b)) = wanted.peek().zip(given.peek()) {
         if is_near(a, b) {
@@ -59,16 +64,27 @@ pub fn compare(mut expected: Rows, mut found: Rows, tolerance: &BigRational) -> 
     // Numbers that are near but not equal can put the two sides in different orders.
     let mut budget = SEARCH_BUDGET;
     missing.retain(|row| {
-        let partner = extra.iter().take(budget).position(|other| is_near(row, other));
+        let partner = extra
+            .iter()
+            .take(budget)
+            .position(|other| is_near(row, other));
         budget = budget.saturating_sub(partner.map_or(extra.len(), |at| at + 1));
         partner.map(|at| extra.swap_remove(at)).is_none()
     });
     let (expected_rows, found_rows) = (expected.rows.len(), found.rows.len());
     let first = |rows: &[Row]| rows.iter().map(|row| row.line).min();
-    let (lacking, added) =
-        (first(&missing).map(|line| &expected.rows[line]), first(&extra).map(|line| &found.rows[line]));
-    let partners = || extra.iter().take(SEARCH_BUDGET).map(|row| &found.rows[row.line][..]);
-    let cause = lacking.and_then(|lacking| likely_cause(lacking, found.rows.first()?.len(), partners));
+    let (lacking, added) = (
+        first(&missing).map(|line| &expected.rows[line]),
+        first(&extra).map(|line| &found.rows[line]),
+    );
+    let partners = || {
+        extra
+            .iter()
+            .take(SEARCH_BUDGET)
+            .map(|row| &found.rows[row.line][..])
+    };
+    let cause =
+        lacking.and_then(|lacking| likely_cause(lacking, found.rows.first()?.len(), partners));
     let [expected, found] =
         [lacking, added].map(|row| Some(row?.join(",").chars().take(SHOWN_CHARS).collect()));
     (expected.is_some() || found.is_some()).then_some(Difference {
@@ -87,8 +103,11 @@ fn likely_cause<'r, I: Iterator<Item = &'r [String]>>(
     partners: impl Fn() -> I,
 ) -> Option<String> {
     let is_alike = |simplified: fn(&String) -> String| {
-        let values =
-            |row: &[String]| row.iter().map(|field| Value::of(&simplified(field))).collect::<Vec<_>>();
+        let values = |row: &[String]| {
+            row.iter()
+                .map(|field| Value::of(&simplified(field)))
+                .collect::<Vec<_>>()
+        };
         let lacking = values(lacking);
         partners().any(|row| values(row) == lacking)
     };
@@ -97,12 +116,15 @@ fn likely_cause<'r, I: Iterator<Item = &'r [String]>>(
             "an empty row is a row of nulls; remove it if it is only a gap".into()
         }
         fields if fields != width && lacking.iter().any(|field| field.contains(';')) => {
-            "semicolons separate fields only under a header; save the expected rows with commas".into()
+            "semicolons separate fields only under a header; save the expected rows with commas"
+                .into()
         }
         fields if fields != width => format!(
             "the fields number {fields} there and {width} in the answer; a title, a note or an extra column counts as data"
         ),
-        _ if is_alike(|field| field.split_whitespace().collect()) => "they differ only in white space".into(),
+        _ if is_alike(|field| field.split_whitespace().collect()) => {
+            "they differ only in white space".into()
+        }
         _ if is_alike(|field| field.nfc().collect()) => {
             "they differ only in how Unicode composes an accent (NFC or NFD)".into()
         }
@@ -112,23 +134,36 @@ fn likely_cause<'r, I: Iterator<Item = &'r [String]>>(
 
 /// Columns go by name if both sides have the same distinct names, and otherwise by position.
 fn align_columns(expected: &Rows, found: &mut Rows) {
-    let Some((wanted, given)) =
-        expected.names.as_ref().zip(found.names.as_ref()).filter(|(a, b)| a != b && a.len() == b.len())
+    let Some((wanted, given)) = expected
+        .names
+        .as_ref()
+        .zip(found.names.as_ref())
+        .filter(|(a, b)| a != b && a.len() == b.len())
     else {
         return;
     };
     let places: std::collections::HashMap<_, _> = given.iter().zip(0..).collect();
-    let order: Vec<usize> = wanted.iter().filter_map(|name| places.get(name).copied()).collect();
+    let order: Vec<usize> = wanted
+        .iter()
+        .filter_map(|name| places.get(name).copied())
+        .collect();
     if order.iter().collect::<std::collections::HashSet<_>>().len() == given.len() {
         for row in found.rows.iter_mut().filter(|row| row.len() == order.len()) {
-            *row = order.iter().map(|&column| std::mem::take(&mut row[column])).collect();
+            *row = order
+                .iter()
+                .map(|&column| std::mem::take(&mut row[column]))
+                .collect();
         }
     }
 }
 
 fn sorted(table: &Rows) -> Vec<Row> {
     let row = |(line, fields): (usize, &Vec<String>)| {
-        let mut values: Vec<_> = fields.iter().map(|field| Value::of(field)).enumerate().collect();
+        let mut values: Vec<_> = fields
+            .iter()
+            .map(|field| Value::of(field))
+            .enumerate()
+            .collect();
         values.sort_by_key(|(_, value)| value.is_number());
         Row { values, line }
     };
@@ -140,17 +175,26 @@ fn sorted(table: &Rows) -> Vec<Row> {
 impl fmt::Display for Difference {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match (&self.expected, &self.found) {
-            (Some(expected), Some(found)) => {
-                write!(formatter, "it lacks the row `{expected}`, and has `{found}`")?
-            }
+            (Some(expected), Some(found)) => write!(
+                formatter,
+                "it lacks the row `{expected}`, and has `{found}`"
+            )?,
             (Some(expected), None) => write!(formatter, "it lacks the row `{expected}`")?,
-            (None, found) => {
-                write!(formatter, "it has the extra row `{}`", found.as_deref().unwrap_or_default())?
-            }
+            (None, found) => write!(
+                formatter,
+                "it has the extra row `{}`",
+                found.as_deref().unwrap_or_default()
+            )?,
         }
         if self.expected_rows != self.found_rows {
-            write!(formatter, " ({} rows, not {})", self.found_rows, self.expected_rows)?;
+            write!(
+                formatter,
+                " ({} rows, not {})",
+                self.found_rows, self.expected_rows
+            )?;
         }
-        self.cause.iter().try_for_each(|cause| write!(formatter, "; {cause}"))
+        self.cause
+            .iter()
+            .try_for_each(|cause| write!(formatter, "; {cause}"))
     }
 }

@@ -29,17 +29,27 @@ pub struct Document<'a> {
 }
 
 pub fn text_of(bytes: &[u8]) -> Result<&str, NotJson> {
-    Ok(str::from_utf8(bytes).map_err(|_| NotJson::Encoding)?.trim_start_matches('\u{feff}'))
+    Ok(str::from_utf8(bytes)
+        .map_err(|_| NotJson::Encoding)?
+        .trim_start_matches('\u{feff}'))
 }
 
 impl<'a> Document<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, NotJson> {
         let text = text_of(bytes)?;
         if let Ok(records) = serde_json::from_str(text) {
-            return Ok(Self { framing: Framing::Array, records });
+            return Ok(Self {
+                framing: Framing::Array,
+                records,
+            });
         }
-        let records = serde_json::Deserializer::from_str(text).into_iter().collect::<Result<_, _>>()?;
-        Ok(Self { framing: Framing::Lines, records })
+        let records = serde_json::Deserializer::from_str(text)
+            .into_iter()
+            .collect::<Result<_, _>>()?;
+        Ok(Self {
+            framing: Framing::Lines,
+            records,
+        })
     }
 
     pub fn record(&self, index: usize) -> Result<Json<'a>, NotJson> {
@@ -51,7 +61,11 @@ impl Framing {
     /// What a file of this name is written as.
     pub fn of_name(name: &str) -> Self {
         let name = name.to_lowercase();
-        if name.ends_with(".jsonl") || name.ends_with(".ndjson") { Self::Lines } else { Self::Array }
+        if name.ends_with(".jsonl") || name.ends_with(".ndjson") {
+            Self::Lines
+        } else {
+            Self::Array
+        }
     }
 
     /// Compact, and with a line feed at the end.
@@ -70,7 +84,11 @@ impl Framing {
                 buffer.clear();
             }
         }
-        buffer.extend(if self == Self::Array { &b"]\n"[..] } else { b"" });
+        buffer.extend(if self == Self::Array {
+            &b"]\n"[..]
+        } else {
+            b""
+        });
         to.write_all(&buffer)
     }
 }

@@ -33,7 +33,9 @@ impl<'a> Json<'a> {
     pub fn parse(text: &'a str) -> serde_json::Result<Self> {
         let may_be_rounded = Cell::new(false);
         let mut parser = serde_json::Deserializer::from_str(text);
-        match Reader(&may_be_rounded).deserialize(&mut parser).and_then(|value| parser.end().map(|()| value))
+        match Reader(&may_be_rounded)
+            .deserialize(&mut parser)
+            .and_then(|value| parser.end().map(|()| value))
         {
             Ok(value) if !may_be_rounded.get() => Ok(value),
             _ => Self::from_raw(serde_json::from_str(text)?, 0),
@@ -44,14 +46,21 @@ impl<'a> Json<'a> {
     fn from_raw(raw: &'a RawValue, depth: usize) -> serde_json::Result<Self> {
         let (text, inner) = (raw.get(), |raw| Self::from_raw(raw, depth + 1));
         Ok(match text.as_bytes()[0] {
-            b'[' | b'{' if depth == MOST_DEPTH => return Err(de::Error::custom("it is nested too deeply")),
+            b'[' | b'{' if depth == MOST_DEPTH => {
+                return Err(de::Error::custom("it is nested too deeply"));
+            }
             b'[' => Self::List(
-                serde_json::from_str::<Vec<_>>(text)?.into_iter().map(inner).collect::<Result<_, _>>()?,
+                serde_json::from_str::<Vec<_>>(text)?
+                    .into_iter()
+                    .map(inner)
+                    .collect::<Result<_, _>>()?,
             ),
             b'{' => {
                 let fields = serde_json::from_str::<RawFields>(text)?.0.into_iter();
                 Self::Map(
-                    fields.map(|(key, raw)| Ok((key.0, inner(raw)?))).collect::<serde_json::Result<_>>()?,
+                    fields
+                        .map(|(key, raw)| Ok((key.0, inner(raw)?)))
+                        .collect::<serde_json::Result<_>>()?,
                 )
             }
             b'-' | b'0'..=b'9' => Self::number(text),
@@ -62,8 +71,16 @@ impl<'a> Json<'a> {
     /// `text` is a JSON number.
     pub fn number(text: &'a str) -> Self {
         let number = match text.contains(['.', 'e', 'E']) || text == "-0" {
-            true => text.parse().ok().filter(|float: &f64| float.is_finite()).map(Self::Float),
-            false => text.parse().map(Self::Unsigned).or_else(|_| text.parse().map(Self::Negative)).ok(),
+            true => text
+                .parse()
+                .ok()
+                .filter(|float: &f64| float.is_finite())
+                .map(Self::Float),
+            false => text
+                .parse()
+                .map(Self::Unsigned)
+                .or_else(|_| text.parse().map(Self::Negative))
+                .ok(),
         };
         number.unwrap_or(Self::Huge(text.into()))
     }
@@ -73,11 +90,18 @@ impl<'a> Json<'a> {
     }
 
     pub fn fields(&self) -> &[(Cow<'a, str>, Self)] {
-        if let Self::Map(fields) = self { fields } else { &[] }
+        if let Self::Map(fields) = self {
+            fields
+        } else {
+            &[]
+        }
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
-        self.fields().iter().find(|(name, _)| name == key).map(|(_, value)| value)
+        self.fields()
+            .iter()
+            .find(|(name, _)| name == key)
+            .map(|(_, value)| value)
     }
 
     pub fn into_owned(self) -> Json<'static> {
@@ -101,8 +125,11 @@ impl<'a> Json<'a> {
 
     /// Compact.
     pub fn write(&self, to: &mut Vec<u8>) {
-        self.serialize(&mut serde_json::Serializer::with_formatter(to, FrozenFloats))
-            .expect("the model is JSON");
+        self.serialize(&mut serde_json::Serializer::with_formatter(
+            to,
+            FrozenFloats,
+        ))
+        .expect("the model is JSON");
     }
 }
 
@@ -137,12 +164,14 @@ impl Serialize for Json<'_> {
             Self::Negative(number) => serializer.serialize_i64(*number),
             Self::Unsigned(number) => serializer.serialize_u64(*number),
             Self::Float(number) => serializer.serialize_f64(*number),
-            Self::Huge(text) => {
-                serde_json::from_str::<&RawValue>(text).map_err(ser::Error::custom)?.serialize(serializer)
-            }
+            Self::Huge(text) => serde_json::from_str::<&RawValue>(text)
+                .map_err(ser::Error::custom)?
+                .serialize(serializer),
             Self::Text(text) => serializer.serialize_str(text),
             Self::List(items) => serializer.collect_seq(items),
-            Self::Map(fields) => serializer.collect_map(fields.iter().map(|(key, value)| (key, value))),
+            Self::Map(fields) => {
+                serializer.collect_map(fields.iter().map(|(key, value)| (key, value)))
+            }
         }
     }
 }
@@ -166,7 +195,9 @@ impl<'a> Visitor<'a> for RawFields<'a> {
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self, A::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Self)
+        std::iter::from_fn(|| map.next_entry().transpose())
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 }
 

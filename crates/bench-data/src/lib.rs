@@ -3,10 +3,10 @@
 
 mod chance;
 mod compare;
+pub mod comprehension;
 mod datasets;
 mod document;
 mod json;
-pub mod quiz;
 mod round_trip;
 mod rows;
 mod tokens;
@@ -18,4 +18,4 @@ pub use document::{Document, Framing, NotJson, text_of};
 pub use json::{Fields, Json};
 pub use round_trip::{Departure, Likeness, compare_documents, compare_values};
 pub use rows::{Rows, RowsError};
-pub use tokens::{count_tokens, count_tokens_of_all};
+pub use tokens::{count_o200k_tokens, count_tokens, count_tokens_of_all};

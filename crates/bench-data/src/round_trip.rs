@@ -25,29 +25,50 @@ pub struct Departure {
 
 impl fmt::Display for Departure {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "${} {}", shortened(&self.path, SHOWN_CHARS), self.what)
+        write!(
+            formatter,
+            "${} {}",
+            shortened(&self.path, SHOWN_CHARS),
+            self.what
+        )
     }
 }
 
 fn shortened(text: &str, most: usize) -> String {
-    text.char_indices().nth(most).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]))
+    text.char_indices()
+        .nth(most)
+        .map_or(text.into(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 fn departure(likeness: Likeness, what: String) -> Option<Departure> {
-    Some(Departure { likeness, path: String::new(), what })
+    Some(Departure {
+        likeness,
+        path: String::new(),
+        what,
+    })
 }
 
 /// `.name`, or `["an awkward name"]`.
 pub(crate) fn step(key: &str) -> String {
-    let is_plain =
-        key.starts_with(char::is_alphabetic) && key.chars().all(|c| c.is_alphanumeric() || c == '_');
-    if is_plain { format!(".{key}") } else { format!("[{}]", Json::Text(key.into())) }
+    let is_plain = key.starts_with(char::is_alphabetic)
+        && key.chars().all(|c| c.is_alphanumeric() || c == '_');
+    if is_plain {
+        format!(".{key}")
+    } else {
+        format!("[{}]", Json::Text(key.into()))
+    }
 }
 
 /// `None` if they are identical. The error is that of `original`.
-pub fn compare_documents(original: &Document, decoded: &Document) -> Result<Option<Departure>, NotJson> {
+pub fn compare_documents(
+    original: &Document,
+    decoded: &Document,
+) -> Result<Option<Departure>, NotJson> {
     if original.framing != decoded.framing {
-        return Ok(departure(Likeness::Different, "is one array on one side only".into()));
+        return Ok(departure(
+            Likeness::Different,
+            "is one array on one side only".into(),
+        ));
     }
     let mut worst = Worst(None);
     for (index, (ours, theirs)) in original.records.iter().zip(&decoded.records).enumerate() {
@@ -69,17 +90,28 @@ struct Worst(Option<Departure>);
 
 impl Worst {
     fn is_final_after(&mut self, found: Option<Departure>, step: impl FnOnce() -> String) -> bool {
-        if let Some(found) =
-            found.filter(|found| self.0.as_ref().is_none_or(|worst| found.likeness < worst.likeness))
-        {
-            self.0 = Some(Departure { path: step() + &found.path, ..found });
+        if let Some(found) = found.filter(|found| {
+            self.0
+                .as_ref()
+                .is_none_or(|worst| found.likeness < worst.likeness)
+        }) {
+            self.0 = Some(Departure {
+                path: step() + &found.path,
+                ..found
+            });
         }
-        self.0.as_ref().is_some_and(|worst| worst.likeness == Likeness::Different)
+        self.0
+            .as_ref()
+            .is_some_and(|worst| worst.likeness == Likeness::Different)
     }
 }
 
 fn other_length(ours: usize, theirs: usize) -> Option<Departure> {
-    let what = if theirs < ours { "is missing" } else { "was added" };
+    let what = if theirs < ours {
+        "is missing"
+    } else {
+        "was added"
+    };
     (ours != theirs).then(|| Departure {
         likeness: Likeness::Different,
         path: format!("[{}]", ours.min(theirs)),
@@ -96,13 +128,19 @@ pub fn compare_values(ours: &Json, theirs: &Json) -> Option<Departure> {
             let is_final = pairs.any(|(index, (ours, theirs))| {
                 worst.is_final_after(compare_values(ours, theirs), || format!("[{index}]"))
             });
-            return other_length(ours.len(), theirs.len()).filter(|_| !is_final).or(worst.0);
+            return other_length(ours.len(), theirs.len())
+                .filter(|_| !is_final)
+                .or(worst.0);
         }
         (Json::Map(_), Json::Map(_)) => return compare_maps(ours, theirs),
-        (Json::Float(ours), Json::Float(theirs)) if ours.to_bits() != theirs.to_bits() && ours == theirs => {
+        (Json::Float(ours), Json::Float(theirs))
+            if ours.to_bits() != theirs.to_bits() && ours == theirs =>
+        {
             Likeness::EqualValues
         }
-        (Json::Float(ours), Json::Huge(theirs)) if format!("{ours:.0}") == *theirs => Likeness::EqualValues,
+        (Json::Float(ours), Json::Huge(theirs)) if format!("{ours:.0}") == *theirs => {
+            Likeness::EqualValues
+        }
         _ if ours == theirs => return None,
         _ if whole(ours).is_some() && whole(ours) == whole(theirs) => Likeness::EqualValues,
         _ => Likeness::Different,
@@ -123,7 +161,11 @@ fn whole(value: &Json) -> Option<i128> {
 
 fn compare_maps(ours: &Json, theirs: &Json) -> Option<Departure> {
     let (ours, theirs, mut worst) = (ours.fields(), theirs.fields(), Worst(None));
-    if ours.iter().map(|field| &field.0).eq(theirs.iter().map(|field| &field.0)) {
+    if ours
+        .iter()
+        .map(|field| &field.0)
+        .eq(theirs.iter().map(|field| &field.0))
+    {
         _ = ours.iter().zip(theirs).any(|((key, ours), (_, theirs))| {
             worst.is_final_after(compare_values(ours, theirs), || step(key))
         });
@@ -132,7 +174,10 @@ fn compare_maps(ours: &Json, theirs: &Json) -> Option<Departure> {
     worst.0 = departure(Likeness::Unordered, "has its keys in another order".into());
     // Repeated keys pair off in their order.
     let mut unpaired = indexmap::IndexMap::<&str, Vec<_>>::new();
-    theirs.iter().rev().for_each(|(key, value)| unpaired.entry(key).or_default().push(value));
+    theirs
+        .iter()
+        .rev()
+        .for_each(|(key, value)| unpaired.entry(key).or_default().push(value));
     for (key, ours) in ours {
         let partner = unpaired.get_mut(&**key).and_then(Vec::pop);
         let found = partner.map_or_else(
@@ -144,7 +189,9 @@ fn compare_maps(ours: &Json, theirs: &Json) -> Option<Departure> {
         }
     }
     if let Some((key, _)) = unpaired.iter().rfind(|(_, values)| !values.is_empty()) {
-        worst.is_final_after(departure(Likeness::Different, "was added".into()), || step(key));
+        worst.is_final_after(departure(Likeness::Different, "was added".into()), || {
+            step(key)
+        });
     }
     worst.0
 }

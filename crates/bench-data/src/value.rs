@@ -26,8 +26,13 @@ impl Value {
 
     /// The tolerance is relative, and absolute below 1. Whole numbers are ids and counts, and get none.
     pub fn is_near(&self, other: &Self, tolerance: &BigRational) -> bool {
-        let (Self::Number(a), Self::Number(b)) = (self, other) else { return self == other };
-        let scale = a.abs().max(b.abs()).max(BigRational::from_integer(1.into()));
+        let (Self::Number(a), Self::Number(b)) = (self, other) else {
+            return self == other;
+        };
+        let scale = a
+            .abs()
+            .max(b.abs())
+            .max(BigRational::from_integer(1.into()));
         // Past 2⁶⁴, whole numbers are what floats print as.
         let are_counts = a.is_integer() && b.is_integer() && scale.numer().bits() <= 64;
         a == b || (!are_counts && (a - b).abs() <= tolerance * scale)
@@ -40,8 +45,10 @@ fn number(text: &str) -> Option<BigRational> {
     let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let digits = [whole, fraction].concat();
-    let exponent =
-        exponent.parse::<i32>().ok().filter(|exponent| exponent.unsigned_abs() as usize <= MOST_DIGITS)?;
+    let exponent = exponent
+        .parse::<i32>()
+        .ok()
+        .filter(|exponent| exponent.unsigned_abs() as usize <= MOST_DIGITS)?;
     if digits.len() > MOST_DIGITS
         || !digits.bytes().all(|byte| byte.is_ascii_digit())
         || (whole.len() > 1 && whole.starts_with('0'))

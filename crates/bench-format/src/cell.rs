@@ -17,7 +17,9 @@ pub const OPERATION: &str = "operation";
 pub const SHARD: &str = "shard";
 
 /// The subject, and its value on each axis that it is crossed with.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 pub struct Cell(#[serde(deserialize_with = "unique_keys")] pub BTreeMap<String, String>);
 
 impl Cell {
@@ -27,7 +29,9 @@ impl Cell {
 
     /// Whether it has each of these values.
     pub fn matches(&self, values: &IndexMap<String, Scalar>) -> bool {
-        values.iter().all(|(axis, value)| self.get(axis) == Some(&value.0))
+        values
+            .iter()
+            .all(|(axis, value)| self.get(axis) == Some(&value.0))
     }
 
     pub fn with(mut self, axis: &str, value: &str) -> Self {
@@ -51,7 +55,10 @@ impl Cell {
 impl fmt::Display for Cell {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let bare = |axis| self.get(axis).map(str::to_owned);
-        let named = self.0.iter().filter(|(axis, _)| ![SUBJECT, CORPUS, OPERATION].contains(&axis.as_str()));
+        let named = self
+            .0
+            .iter()
+            .filter(|(axis, _)| ![SUBJECT, CORPUS, OPERATION].contains(&axis.as_str()));
         let parts = (bare(SUBJECT).into_iter().chain(bare(CORPUS)))
             .chain(named.map(|(axis, value)| format!("{axis}={value}")))
             .chain(bare(OPERATION));

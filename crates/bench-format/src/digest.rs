@@ -53,7 +53,10 @@ impl Digest {
     /// The digest and size of all that `reader` holds.
     pub fn of_reader(reader: impl Read) -> io::Result<(Self, u64)> {
         let mut hasher = Hasher::default();
-        io::copy(&mut io::BufReader::with_capacity(64 << 10, reader), &mut hasher)?;
+        io::copy(
+            &mut io::BufReader::with_capacity(64 << 10, reader),
+            &mut hasher,
+        )?;
         Ok(hasher.finish())
     }
 
@@ -89,7 +92,9 @@ impl Serialize for Digest {
 
 impl<'de> Deserialize<'de> for Digest {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+        String::deserialize(deserializer)?
+            .parse()
+            .map_err(de::Error::custom)
     }
 }
 
@@ -116,19 +121,35 @@ pub struct ListedFile {
 /// The files as `sha256sum` lists them.
 pub fn listing(files: &[ListedFile]) -> String {
     let line = |file: &ListedFile| {
-        let name = file.name.replace('\\', "\\\\").replace('\n', "\\n").replace('\r', "\\r");
-        format!("{}{}  {name}\n", if name == file.name { "" } else { "\\" }, file.sha256)
+        let name = file
+            .name
+            .replace('\\', "\\\\")
+            .replace('\n', "\\n")
+            .replace('\r', "\\r");
+        format!(
+            "{}{}  {name}\n",
+            if name == file.name { "" } else { "\\" },
+            file.sha256
+        )
     };
     files.iter().map(line).collect()
 }
 
 /// The inverse of one line of [`listing`].
 pub fn parse_listing_line(line: &str) -> Option<(Digest, String)> {
-    let (escaped, line) = line.strip_prefix('\\').map_or((false, line), |line| (true, line));
+    let (escaped, line) = line
+        .strip_prefix('\\')
+        .map_or((false, line), |line| (true, line));
     let (digest, name) = line.split_once("  ")?;
     let unescape = |part: &str| part.replace("\\n", "\n").replace("\\r", "\r");
-    let name =
-        if escaped { name.split("\\\\").map(unescape).collect::<Vec<_>>().join("\\") } else { name.into() };
+    let name = if escaped {
+        name.split("\\\\")
+            .map(unescape)
+            .collect::<Vec<_>>()
+            .join("\\")
+    } else {
+        name.into()
+    };
     Some((digest.parse().ok()?, name))
 }
 
@@ -144,8 +165,9 @@ pub fn is_relative_name(name: &str) -> bool {
 /// of one file may not start like a listing.
 pub fn starts_like_listing(head: &[u8]) -> bool {
     let line = head.strip_prefix(b"\\").unwrap_or(head);
-    line.split_at_checked(64)
-        .is_some_and(|(digest, rest)| digest.iter().all(u8::is_ascii_hexdigit) && rest.starts_with(b"  "))
+    line.split_at_checked(64).is_some_and(|(digest, rest)| {
+        digest.iter().all(u8::is_ascii_hexdigit) && rest.starts_with(b"  ")
+    })
 }
 
 /// A folder's pin. `files` are sorted by name.
@@ -155,5 +177,7 @@ pub fn listing_digest(files: &[ListedFile]) -> Digest {
 
 /// Saturates, since a forged listing may hold any sizes.
 pub fn total_bytes(files: &[ListedFile]) -> u64 {
-    files.iter().fold(0, |total, file| total.saturating_add(file.bytes))
+    files
+        .iter()
+        .fold(0, |total, file| total.saturating_add(file.bytes))
 }

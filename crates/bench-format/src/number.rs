@@ -1,4 +1,4 @@
-//! Exact numbers: read from the text that was typed, and rounded only for display.
+//! Exact numbers: read from the text that was typed.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -40,7 +40,7 @@ pub enum Unit {
     Bytes,
 }
 
-const TIMES: [(&str, u64); 9] = [
+pub(crate) const TIMES: [(&str, u64); 9] = [
     ("ns", 1),
     ("µs", 1_000),
     ("ms", 1_000_000),
@@ -51,7 +51,7 @@ const TIMES: [(&str, u64); 9] = [
     ("min", 60_000_000_000),
     ("h", 3_600_000_000_000),
 ];
-const SIZES: [(&str, u64); 9] = [
+pub(crate) const SIZES: [(&str, u64); 9] = [
     ("B", 1),
     ("KiB", 1 << 10),
     ("MiB", 1 << 20),
@@ -95,8 +95,10 @@ impl std::str::FromStr for Quantity {
         let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((&number, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
         let digits = [whole, fraction].concat();
-        let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-        if !is_digits(&digits) || !is_digits(exponent.strip_prefix(['+', '-']).unwrap_or(exponent)) {
+        let is_digits =
+            |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+        if !is_digits(&digits) || !is_digits(exponent.strip_prefix(['+', '-']).unwrap_or(exponent))
+        {
             return Err(syntax());
         }
         let exponent = (exponent.parse::<i32>().ok())
@@ -105,16 +107,25 @@ impl std::str::FromStr for Quantity {
             })
             .ok_or(QuantityError::Range)?;
         // `M` alone could be minutes or megabytes, so only sizes ignore case.
-        let time = TIMES.iter().find(|(name, _)| *name == suffix).map(|unit| (Unit::Nanoseconds, unit.1));
+        let time = TIMES
+            .iter()
+            .find(|(name, _)| *name == suffix)
+            .map(|unit| (Unit::Nanoseconds, unit.1));
         let size = SIZES
             .iter()
             .find(|(name, _)| name.eq_ignore_ascii_case(suffix))
             .map(|unit| (Unit::Bytes, unit.1));
-        let (unit, scale) = (time.or(size).or(suffix.is_empty().then_some((Unit::None, 1))))
-            .ok_or_else(|| QuantityError::Unit(suffix.into()))?;
+        let (unit, scale) = (time
+            .or(size)
+            .or(suffix.is_empty().then_some((Unit::None, 1))))
+        .ok_or_else(|| QuantityError::Unit(suffix.into()))?;
         let digits: BigInt = digits.parse().map_err(|_| syntax())?;
         let value = exact(digits * scale) * exact(10).pow(exponent - fraction.len() as i32);
-        Ok(Self { value, unit, text: typed.into() })
+        Ok(Self {
+            value,
+            unit,
+            text: typed.into(),
+        })
     }
 }
 
@@ -126,7 +137,11 @@ impl Quantity {
 
     /// Whole nanoseconds or bytes, rounded up.
     pub fn whole(&self) -> u64 {
-        self.value.ceil().to_integer().try_into().unwrap_or(u64::MAX)
+        self.value
+            .ceil()
+            .to_integer()
+            .try_into()
+            .unwrap_or(u64::MAX)
     }
 }
 
@@ -169,7 +184,10 @@ impl JsonSchema for Scalar {
 
 impl<'de> Deserialize<'de> for Quantity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Scalar::deserialize(deserializer)?.0.parse().map_err(de::Error::custom)
+        Scalar::deserialize(deserializer)?
+            .0
+            .parse()
+            .map_err(de::Error::custom)
     }
 }
 
@@ -186,72 +204,5 @@ impl JsonSchema for Quantity {
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({ "description": "An exact decimal, with a unit where one applies.", "type": ["string", "number"] })
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Rounding {
-    Down,
-    Up,
-    /// For a figure that no threshold judges.
-    Nearest,
-}
-
-/// `value` with exactly `decimals` places; a negative count rounds to tens, hundreds and so on.
-pub fn fixed(value: &Exact, decimals: i32, rounding: Rounding) -> String {
-    let digits = scaled(value, decimals, rounding).to_string();
-    match usize::try_from(decimals) {
-        Ok(0) => digits,
-        Ok(decimals) => {
-            let padded = format!("{digits:0>width$}", width = decimals + 1);
-            let (whole, fraction) = padded.split_at(padded.len() - decimals);
-            format!("{whole}.{fraction}")
-        }
-        Err(_) => digits + &"0".repeat(decimals.unsigned_abs() as usize),
-    }
-}
-
-fn scaled(value: &Exact, decimals: i32, rounding: Rounding) -> BigInt {
-    let power = BigInt::from(10).pow(decimals.unsigned_abs());
-    let (above, below) = match decimals {
-        0.. => (value.numer() * power, value.denom().clone()),
-        _ => (value.numer().clone(), value.denom() * power),
-    };
-    let nudge = match rounding {
-        Rounding::Down => BigInt::ZERO,
-        Rounding::Up => &below - 1,
-        Rounding::Nearest => &below / 2,
-    };
-    (above + nudge) / below
-}
-
-/// `value` to three significant figures.
-pub fn significant(value: &Exact, rounding: Rounding) -> String {
-    if value.is_zero() {
-        return "0".into();
-    }
-    let length = |number: &BigInt| number.to_string().len() as i32;
-    let mut decimals = 3 + length(value.denom()) - length(value.numer());
-    while scaled(value, decimals, rounding) >= 1000.into() {
-        decimals -= 1;
-    }
-    fixed(value, decimals, rounding)
-}
-
-/// `value` to three significant figures, in the unit that suits its size.
-pub fn with_unit(value: &Exact, unit: Unit, rounding: Rounding) -> String {
-    let units = match unit {
-        Unit::None if value.is_integer() => return value.to_string(),
-        Unit::None => return significant(value, rounding),
-        Unit::Nanoseconds => &TIMES[..4],
-        Unit::Bytes => &SIZES[..5],
-    };
-    let whole = value.to_integer().to_u64().unwrap_or(u64::MAX);
-    match units.iter().rfind(|(_, scale)| whole >= *scale) {
-        // Left unreduced, since reducing would take most of the time.
-        Some(&(name, scale)) if scale > 1 => {
-            significant(&Exact::new_raw(value.numer().clone(), value.denom() * scale), rounding) + " " + name
-        }
-        _ => with_unit(value, Unit::None, rounding) + " " + units[0].0,
     }
 }

@@ -7,8 +7,8 @@ use num_bigint::BigInt;
 
 use crate::limits;
 use crate::number::Exact;
-use crate::sample::Halves;
-use crate::spec::{Bound, Threshold};
+use crate::run::Halves;
+use crate::threshold::{Bound, Threshold};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Decision {
@@ -32,7 +32,15 @@ pub struct SignTest {
 
 impl SignTest {
     pub fn new(threshold: Threshold, confidence: Exact) -> Self {
-        Self { threshold, confidence, ways: 1.into(), totals: (0, 0), rounds: 0, met: 0, decision: None }
+        Self {
+            threshold,
+            confidence,
+            ways: 1.into(),
+            totals: (0, 0),
+            rounds: 0,
+            met: 0,
+            decision: None,
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -50,7 +58,12 @@ impl SignTest {
         let met = self.meets(subject, baseline);
         self.rounds += 1;
         self.met += u32::from(met);
-        self.ways = &self.ways * self.rounds / if met { self.met } else { self.rounds - self.met };
+        self.ways = &self.ways * self.rounds
+            / if met {
+                self.met
+            } else {
+                self.rounds - self.met
+            };
         self.totals = (self.totals.0 + subject, self.totals.1 + baseline);
         if is_significant(self.rounds, &self.ways, &self.confidence) {
             if 2 * self.met < self.rounds {
@@ -86,7 +99,9 @@ impl SignTest {
 
     fn meets(&self, subject: Halves, baseline: Halves) -> bool {
         let threshold = &self.threshold.value.value;
-        self.threshold.bound.holds(subject * threshold.denom(), baseline * threshold.numer())
+        self.threshold
+            .bound
+            .holds(subject * threshold.denom(), baseline * threshold.numer())
     }
 }
 

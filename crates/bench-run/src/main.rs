@@ -1,46 +1,27 @@
 //! The runner: pins inputs, supervises processes, and writes sealed bundles. It judges nothing.
 
+mod base;
 mod builtin;
 mod bundle;
-mod checkout;
 mod commands;
-mod corpus;
-mod error;
-mod executables;
-mod files;
-mod guard;
-mod hooks;
-mod host;
-mod identity;
-mod interrupt;
-mod launch;
+mod inputs;
+mod linux;
 mod measure;
-mod model;
-mod page_cache;
-mod progress;
-mod reference;
-mod request;
 mod session;
-mod signing;
-mod spec_file;
-mod storage;
-mod suite;
-mod supervisor;
-mod timeline;
-mod weights;
-mod work;
+mod workload;
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use bench_format::text::suggestion;
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::base::error::{Error, Refusal};
+use crate::base::progress::{Progress, print};
+use crate::commands::request::Request;
 use crate::commands::{check, datasets, init, pin, run, slurm};
-use crate::error::Error;
-use crate::progress::Progress;
-use crate::request::Request;
-use crate::supervisor::helper;
+use crate::linux::supervisor::helper;
 
 /// Runs a benchmark spec, and prints the path of a sealed bundle of raw evidence for bench-admit.
 #[derive(Parser)]
@@ -83,7 +64,10 @@ enum Command {
 
 fn main() -> ExitCode {
     // Before anything else is touched: every child starts with the helper's peak memory.
-    if env::args_os().next().is_some_and(|name| name == helper::NAME) {
+    if env::args_os()
+        .next()
+        .is_some_and(|name| name == helper::NAME)
+    {
         return helper::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     let cli = Cli::parse();
@@ -99,12 +83,33 @@ fn main() -> ExitCode {
     )
 }
 
+fn refuse_mistyped_command(spec: &Path) -> Result<(), Refusal> {
+    if spec.exists() || spec.extension().is_some() {
+        return Ok(());
+    }
+    let cli = Cli::command();
+    let commands = cli
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set());
+    let hint = suggestion(
+        &spec.to_string_lossy(),
+        commands.map(|command| command.get_name()),
+    );
+    Err(Refusal::NoSpec {
+        path: spec.into(),
+        hint,
+    })
+}
+
 fn dispatch(cli: Cli, progress: &Progress) -> Result<(), Error> {
     match cli.command {
-        None => match cli.request.shards {
-            Some(count) => slurm::submit(&cli.request, count, progress),
-            None => run::run(&cli.request, progress),
-        },
+        None => {
+            refuse_mistyped_command(cli.request.spec())?;
+            match cli.request.shards {
+                Some(count) => slurm::submit(&cli.request, count, progress),
+                None => run::run(&cli.request, progress),
+            }
+        }
         Some(Command::Pin { spec }) => pin::pin(&spec, progress),
         Some(Command::Check { spec }) => check::check(&spec, progress),
         Some(Command::Init(init)) => init.run(progress),
@@ -114,7 +119,7 @@ fn dispatch(cli: Cli, progress: &Progress) -> Result<(), Error> {
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "bench-run", &mut script);
-            commands::print(&String::from_utf8_lossy(&script));
+            print(&String::from_utf8_lossy(&script));
             Ok(())
         }
     }

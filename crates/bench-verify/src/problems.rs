@@ -12,12 +12,20 @@ pub(crate) struct Problems(Vec<Problem>);
 impl Problems {
     pub fn add(&mut self, code: ProblemCode, message: impl AsRef<str>) {
         if !self.is_full() {
-            self.0.push(Problem { code, message: message.as_ref().chars().take(MESSAGE_CHARS).collect() });
+            self.0.push(Problem {
+                code,
+                message: message.as_ref().chars().take(MESSAGE_CHARS).collect(),
+            });
         }
     }
 
     /// Adds a problem unless `holds`, and returns `holds`.
-    pub fn require(&mut self, holds: bool, code: ProblemCode, message: impl FnOnce() -> String) -> bool {
+    pub fn require(
+        &mut self,
+        holds: bool,
+        code: ProblemCode,
+        message: impl FnOnce() -> String,
+    ) -> bool {
         if !holds {
             self.add(code, message());
         }

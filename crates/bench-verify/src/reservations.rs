@@ -1,127 +1,157 @@
 //! What keeps a run as a whole from passing, whatever its findings.
 
-use bench_format::cases::CaseResult;
-use bench_format::phases::PhaseName;
-use bench_format::spec::GateKind;
+use bench_format::ids::CellId;
+use bench_format::plan::Test;
+use bench_format::run::CaseResult;
 use bench_format::text::{counted, some_of};
-use bench_format::verdict::{Finding, Reservation, Status};
+use bench_format::verdict::{Reservation, Status};
 
-use crate::{Admitted, Reconciled, Terms, claim};
+use crate::admitted::Admitted;
+use crate::claim;
+use crate::demands::Terms;
+use crate::shards::Reconciled;
 
-fn reservation(reason: String, advice: &str) -> Reservation {
-    Reservation { reason, advice: advice.into() }
+fn reservation(reason: impl Into<String>, advice: impl Into<String>) -> Reservation {
+    Reservation {
+        reason: reason.into(),
+        advice: advice.into(),
+    }
 }
 
-impl Reconciled {
-    /// Whether something keeps even the gates that were run from passing.
-    pub fn is_only_an_observation(&self) -> bool {
-        !self.flaws().is_empty()
-    }
-
-    pub(crate) fn reservations(&self, findings: &[Finding], terms: Terms) -> Vec<Reservation> {
-        let first = &self.parts()[0];
-        let (mut all, chosen) = (self.flaws(), first.run.gates.as_deref());
-        let was_run = |id| chosen.is_none_or(|gates| gates.contains(id));
-        let skipped = first
-            .plan
-            .spec
+/// `counting` is the number of findings that are not advisory.
+pub(crate) fn of_the_gates(
+    whole: &Reconciled,
+    terms: Terms,
+    counting: usize,
+) -> Option<Reservation> {
+    if let Some(were_run) = &whole.first().run().gates {
+        let wanted = whole
+            .first()
+            .plan()
             .gates
             .iter()
-            .filter(|gate| !gate.advisory && terms.covers(&gate.id) && !was_run(&gate.id));
-        let skipped: Vec<_> = skipped.map(|gate| gate.id.as_str()).collect();
+            .filter(|gate| !gate.advisory && terms.covers(&gate.id));
+        let skipped: Vec<_> = wanted
+            .filter(|gate| !were_run.contains(&gate.id))
+            .map(|gate| gate.id.as_str())
+            .collect();
         if !skipped.is_empty() {
             let advice = format!(
                 "run every gate, or judge only those that were run, with --gates {}",
-                chosen.unwrap_or_default().join(",")
+                were_run.join(",")
             );
-            all.push(reservation(format!("the run skipped {}", skipped.join(", ")), &advice));
-        } else if findings.iter().all(|finding| finding.advisory) && self.missing().is_empty() {
-            all.push(reservation(
-                "no finding counts towards the verdict".into(),
-                "add a gate that is not advisory",
+            return Some(reservation(
+                format!("the run skipped {}", skipped.join(", ")),
+                advice,
             ));
         }
-        all
     }
-
-    fn flaws(&self) -> Vec<Reservation> {
-        let (first, missing, mut all) = (&self.parts()[0].run, self.missing(), Vec::new());
-        if let Some(shard) = first.shard.filter(|_| !missing.is_empty()) {
-            let names: Vec<_> = missing.iter().map(|index| format!("{index}/{}", shard.count)).collect();
-            let reason =
-                format!("the run lacks {}: {}", counted(names.len() as u64, "shard"), some_of(&names, 32));
-            all.push(reservation(reason, "give bench-admit the bundles of all the shards together; `--shard K/N` runs one that is lost"));
-        }
-        if !first.cases.is_empty() {
-            let reason = format!("the run was a selection, not the suite: --cases {}", first.cases.join(" "));
-            all.push(reservation(reason, "run every case, or put the selection in the spec, as `select`"));
-        }
-        for (cell, slices) in
-            self.suites().into_iter().filter(|(_, slices)| slices.len() > 1 && missing.is_empty())
-        {
-            let is_idle = |(_, suite): &(_, &crate::artifacts::Suite)| {
-                suite.count(CaseResult::Ignored) == suite.inventory.slice
-            };
-            if slices.iter().any(|(part, _)| part.has_coverage_gate(cell)) && slices.iter().all(is_idle) {
-                all.push(reservation(
-                    format!("every case of {} was ignored", slices[0].1.inventory.cell),
-                    "run at least one",
-                ));
-            }
-        }
-        for part in self.parts() {
-            let place = part.run.shard.map_or(String::new(), |shard| format!("in shard {shard}, "));
-            all.extend(part.flaws().map(|flaw| Reservation { reason: place.clone() + &flaw.reason, ..flaw }));
-        }
-        all
-    }
+    (counting == 0 && whole.missing().is_empty()).then(|| {
+        reservation(
+            "no finding counts towards the verdict",
+            "add a gate that is not advisory",
+        )
+    })
 }
 
-impl Admitted {
-    pub(crate) fn advice_if_incomplete(&self) -> &'static str {
-        match self.run.phases.iter().any(|phase| phase.name == PhaseName::SetUp && !phase.finished) {
-            true => "mend the hook whose output bench-run printed, and run again",
-            false => "run again, to the end",
+pub(crate) fn of_the_run(whole: &Reconciled, terms: Terms) -> Vec<Reservation> {
+    let (first, missing, mut all) = (whole.first().run(), whole.missing(), Vec::new());
+    if !missing.is_empty() {
+        all.push(reservation(
+            format!("the run lacks {}: {}", counted(missing.len() as u64, "shard"), some_of(&missing, 32)),
+            "give bench-admit the bundles of all the shards together; `--shard K/N` runs one that is lost",
+        ));
+    }
+    if !first.cases.is_empty() {
+        let reason = format!(
+            "the run was a selection, not the suite: --cases {}",
+            first.cases.join(" ")
+        );
+        all.push(reservation(
+            reason,
+            "run every case, or put the selection in the spec, as `select`",
+        ));
+    }
+    if missing.is_empty() {
+        all.extend(idle_suites(whole));
+    }
+    for part in whole.parts() {
+        let place = part
+            .run()
+            .shard
+            .map_or(String::new(), |shard| format!("in shard {shard}, "));
+        all.extend(
+            of_one_bundle(part, terms)
+                .into_iter()
+                .map(|held| reservation(place.clone() + &held.reason, held.advice)),
+        );
+    }
+    all
+}
+
+/// A slice may have only ignored cases, but not all of a suite's slices may.
+fn idle_suites(whole: &Reconciled) -> Vec<Reservation> {
+    let (plan, mut all) = (whole.first().plan(), Vec::new());
+    for (suite, slices) in whole
+        .suites()
+        .into_iter()
+        .filter(|(_, slices)| slices.len() > 1)
+    {
+        let cell = plan.suites[suite].cell;
+        let mut checks = slices
+            .iter()
+            .flat_map(|(part, _)| part.plan().checks_of(cell));
+        let is_gated = checks.any(|&check| {
+            !plan.gate_of(check).advisory
+                && matches!(plan.all_checks[check].test, Test::Suite { .. })
+        });
+        if is_gated
+            && slices
+                .iter()
+                .all(|(_, cases)| cases.count(CaseResult::Ignored) == cases.inventory.slice)
+        {
+            all.push(reservation(
+                format!("every case of {} was ignored", plan.cells[cell].key),
+                "run at least one",
+            ));
         }
     }
+    all
+}
 
-    fn has_coverage_gate(&self, cell: usize) -> bool {
-        let mut gates =
-            self.plan.cells[cell].checks.iter().map(|&check| self.plan.gate_of(&self.plan.checks[check]));
-        gates.any(|gate| !gate.advisory && matches!(gate.kind, GateKind::Coverage(_)))
+fn of_one_bundle(part: &Admitted, terms: Terms) -> Vec<Reservation> {
+    let (plan, run, mut all) = (part.plan(), part.run(), Vec::new());
+    if !run.complete {
+        let unfinished = run.phases.iter().find(|phase| !phase.finished);
+        let when = unfinished.map_or(String::new(), |phase| format!(" in its {}", phase.name));
+        let reason = format!("the run is incomplete: it was interrupted, or failed{when}");
+        all.push(reservation(reason, part.bundle().advice_if_incomplete()));
     }
-
-    fn flaws(&self) -> impl Iterator<Item = Reservation> {
-        let plan = &self.plan;
-        let incomplete = (!self.run.complete).then(|| {
-            let unfinished = self.run.phases.iter().find(|phase| !phase.finished);
-            let when = unfinished.map_or(String::new(), |phase| format!(" in its {}", phase.name));
-            reservation(
-                format!("the run is incomplete: it was interrupted, or failed{when}"),
-                self.advice_if_incomplete(),
-            )
-        });
-        let unmet = claim::unmet(&plan.spec.claim, &self.run).map(|unmet| {
-            reservation(
-                format!("[claim] is unmet, so this is a local observation: {unmet}"),
-                "run under the conditions that the spec claims",
-            )
-        });
-        // An advisory gate excuses a failed run, but not a broken guard.
-        let is_read = move |cell: usize| {
-            let has_tripped = self.status(cell).0 == Status::GuardTripped;
-            let mut checks = plan.with_partner(cell).flat_map(|cell| &plan.cells[cell].checks);
-            checks.any(|&check| !(has_tripped && plan.gate_of(&plan.checks[check]).advisory))
-        };
-        let failures = (0..plan.cells.len())
-            .filter(move |&cell| !is_read(cell))
-            .filter_map(|cell| self.describe_failure(cell));
-        let unread = failures.map(|failure| {
-            reservation(
+    for unmet in claim::unmet(&plan.claim, run) {
+        let reason = format!("[claim] is unmet, so this is a local observation: {unmet}");
+        all.push(reservation(
+            reason,
+            "run under the conditions that the spec claims",
+        ));
+    }
+    for cell in plan.cells_run() {
+        if let Some(failure) = part.describe_failure(cell)
+            && !is_answered_for(part, cell, terms)
+        {
+            all.push(reservation(
                 format!("a run failed that no gate reads: {failure}"),
-                "mend that subject, or take it out of the spec",
-            )
-        });
-        incomplete.into_iter().chain(unmet).chain(unread)
+                "fix that subject, or take it out of the spec",
+            ));
+        }
     }
+    all
+}
+
+/// Whether a gate answers for the cell's failure. An advisory gate excuses a failed run, but not a
+/// broken guard.
+fn is_answered_for(part: &Admitted, cell: CellId, _terms: Terms) -> bool {
+    let plan = part.plan();
+    let has_tripped = part.status(cell).0 == Status::GuardTripped;
+    let mut checks = plan.unit_of(cell).flat_map(|cell| plan.checks_of(cell));
+    checks.any(|&check| !(has_tripped && plan.gate_of(check).advisory))
 }

@@ -9,12 +9,13 @@ use bench_format::cell::Cell;
 use bench_format::digest::Hasher;
 use bench_format::layout::SAMPLES;
 use bench_format::limits;
-use bench_format::sample::Sample;
+use bench_format::run::Sample;
+use bench_format::schema::Document;
 use bench_format::verdict::ProblemCode as Code;
 use rayon::prelude::*;
 
-use crate::documents::{Schema, classify};
 use crate::problems::Problems;
+use crate::schema::{Schema, classify};
 use crate::seal::Sealed;
 
 const BATCH_BYTES: u64 = 2 << 20;
@@ -40,8 +41,10 @@ pub(crate) fn read(sealed: &Sealed, problems: &mut Problems, mut each: impl FnMu
                 return;
             }
             Ok(0) => {
-                return problems
-                    .add(Code::InvalidJson, format!("{SAMPLES}: line {} is cut short", number + 1));
+                return problems.add(
+                    Code::InvalidJson,
+                    format!("{SAMPLES}: line {} is cut short", number + 1),
+                );
             }
             Ok(read) => hasher.update(&batch[batch.len() - read..]),
             Err(error) => return problems.add(Code::Unreadable, format!("{SAMPLES}: {error}")),
@@ -50,13 +53,19 @@ pub(crate) fn read(sealed: &Sealed, problems: &mut Problems, mut each: impl FnMu
         let lines: Vec<_> = memchr::memchr_iter(b'\n', &batch)
             .map(|end| &batch[std::mem::replace(&mut whole, end + 1)..end])
             .collect();
-        let too_long =
-            lines.iter().copied().chain([&batch[whole..]]).position(|line| line.len() > limits::SAMPLE_BYTES);
+        let too_long = lines
+            .iter()
+            .copied()
+            .chain([&batch[whole..]])
+            .position(|line| line.len() > limits::SAMPLE_BYTES);
         if let Some(at) = too_long {
             let line = number + at as u64 + 1;
             return problems.add(
                 Code::OverLimit,
-                format!("{SAMPLES}: line {line} is longer than {} bytes", limits::SAMPLE_BYTES),
+                format!(
+                    "{SAMPLES}: line {line} is longer than {} bytes",
+                    limits::SAMPLE_BYTES
+                ),
             );
         }
         // In slices, since a batch of empty lines is a million of them.
@@ -70,7 +79,9 @@ pub(crate) fn read(sealed: &Sealed, problems: &mut Problems, mut each: impl FnMu
                 match sample {
                     Ok(sample) if problems.is_empty() => each(sample),
                     Ok(_) => {}
-                    Err((code, cause)) => problems.add(*code, format!("{SAMPLES}, line {number}: {cause}")),
+                    Err((code, cause)) => {
+                        problems.add(*code, format!("{SAMPLES}, line {number}: {cause}"))
+                    }
                 }
             }
             if problems.is_full() {
@@ -78,14 +89,17 @@ pub(crate) fn read(sealed: &Sealed, problems: &mut Problems, mut each: impl FnMu
             }
         }
         if number > limits::RUNS {
-            return problems.add(Code::OverLimit, format!("{SAMPLES} has over {} lines", limits::RUNS));
+            return problems.add(
+                Code::OverLimit,
+                format!("{SAMPLES} has over {} lines", limits::RUNS),
+            );
         }
         batch.drain(..whole);
     }
 }
 
 fn parse(line: &[u8]) -> Result<Sample<'_>, (Code, String)> {
-    static SCHEMA: LazyLock<Schema> = LazyLock::new(|| Schema::named("sample"));
+    static SCHEMA: LazyLock<Schema> = LazyLock::new(|| Schema::of(Document::Sample));
     let sample: Sample = SCHEMA.parse(line)?;
     // The cell stays text, for speed; only one with several keys can repeat one.
     if sample.cell.get().contains(',') {

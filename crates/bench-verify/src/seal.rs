@@ -42,28 +42,6 @@ impl Sealed {
         })
     }
 
-    /// A file that the other documents call for.
-    pub fn read_artifact(&self, name: &str, most_bytes: u64, problems: &mut Problems) -> Option<Vec<u8>> {
-        let file = self.files.get(name);
-        let is_there = problems
-            .require(file.is_some(), Code::ArtifactMissing, || format!("{name} is missing"))
-            && problems.require(file?.bytes <= most_bytes, Code::OverLimit, || {
-                format!("{name} has over {most_bytes} bytes")
-            });
-        is_there.then(|| self.read(name, problems)).flatten()
-    }
-
-    /// The output that has this digest.
-    pub fn read_output(&self, digest: Digest, problems: &mut Problems) -> Option<Vec<u8>> {
-        let name = bench_format::layout::output(&digest);
-        let bytes = self.read_artifact(&name, limits::OUTPUT_BYTES, problems)?;
-        problems
-            .require(self.files[&name].sha256 == digest, Code::ArtifactMismatch, || {
-                format!("{name} does not have that digest")
-            })
-            .then_some(bytes)
-    }
-
     /// The files under `folder`, with their names from there.
     pub fn listing_of(&self, folder: &str) -> Vec<ListedFile> {
         let prefix = format!("{folder}/");
@@ -71,14 +49,19 @@ impl Sealed {
             .files
             .range(prefix.clone()..)
             .map_while(|(name, file)| Some((name.strip_prefix(&prefix)?, file)));
-        inside.map(|(name, file)| ListedFile { name: name.into(), ..*file }).collect()
+        inside
+            .map(|(name, file)| ListedFile {
+                name: name.into(),
+                ..*file
+            })
+            .collect()
     }
 }
 
 pub(crate) fn check(root: &Path, allowed: Option<&AllowedSigners>) -> Result<Sealed, Vec<Problem>> {
     let mut problems = Problems::default();
-    let sealed =
-        survey(root, &mut problems).and_then(|present| check_present(root, &present, allowed, &mut problems));
+    let sealed = survey(root, &mut problems)
+        .and_then(|present| check_present(root, &present, allowed, &mut problems));
     problems.or_some(sealed)
 }
 
@@ -94,9 +77,11 @@ fn size_limit(name: &str) -> u64 {
 
 fn read(root: &Path, name: &str, problems: &mut Problems) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
-    let read =
-        File::open(root.join(name)).and_then(|file| file.take(size_limit(name)).read_to_end(&mut bytes));
-    read.map_err(|error| problems.add(Code::Unreadable, format!("{name}: {error}"))).ok().map(|_| bytes)
+    let read = File::open(root.join(name))
+        .and_then(|file| file.take(size_limit(name)).read_to_end(&mut bytes));
+    read.map_err(|error| problems.add(Code::Unreadable, format!("{name}: {error}")))
+        .ok()
+        .map(|_| bytes)
 }
 
 /// The size of each file. Nothing is opened unless all are regular and within their limits.
@@ -109,11 +94,17 @@ fn survey(root: &Path, problems: &mut Problems) -> Option<BTreeMap<String, u64>>
             break;
         }
         let sized = entry.and_then(|entry| Ok((entry.metadata()?, entry)));
-        let Ok((metadata, entry)) = sized.map_err(|error| problems.add(Code::Unreadable, error.to_string()))
+        let Ok((metadata, entry)) =
+            sized.map_err(|error| problems.add(Code::Unreadable, error.to_string()))
         else {
             continue;
         };
-        let parts = entry.path().strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy());
+        let parts = entry
+            .path()
+            .strip_prefix(root)
+            .ok()?
+            .iter()
+            .map(|part| part.to_string_lossy());
         let name = parts.collect::<Vec<_>>().join("/");
         if metadata.is_dir() {
             continue;
@@ -122,7 +113,11 @@ fn survey(root: &Path, problems: &mut Problems) -> Option<BTreeMap<String, u64>>
             format!("{name} is a link, a pipe or a device")
         });
         problems.require(metadata.len() <= size_limit(&name), Code::OverLimit, || {
-            format!("{name} has {} bytes, and the limit is {}", metadata.len(), size_limit(&name))
+            format!(
+                "{name} has {} bytes, and the limit is {}",
+                metadata.len(),
+                size_limit(&name)
+            )
         });
         present.insert(name, metadata.len());
     }
@@ -138,7 +133,9 @@ fn check_present(
     if !present.contains_key(SEAL) {
         let cause = match present.contains_key(SAMPLES) {
             true => "the run was killed, or is still going, before it sealed the bundle",
-            false => "this folder is not a bundle; for a folder of bundles, use `bench-admit audit`",
+            false => {
+                "this folder is not a bundle; for a folder of bundles, use `bench-admit audit`"
+            }
         };
         problems.add(Code::Unsealed, format!("{SEAL} is missing: {cause}"));
         return None;
@@ -151,14 +148,23 @@ fn check_present(
     {
         problems.add(Code::FileMissing, format!("{name} is missing"));
     }
-    for name in present.keys().filter(|&name| !listed.contains_key(name) && name != SEAL && name != SIGNATURE)
+    for name in present
+        .keys()
+        .filter(|&name| !listed.contains_key(name) && name != SEAL && name != SIGNATURE)
     {
-        let is_litter = name.rsplit('/').next().is_some_and(|name| LITTER.contains(&name));
-        problems.require(is_litter, Code::FileUnlisted, || format!("{name} is not listed in {SEAL}"));
+        let is_litter = name
+            .rsplit('/')
+            .next()
+            .is_some_and(|name| LITTER.contains(&name));
+        problems.require(is_litter, Code::FileUnlisted, || {
+            format!("{name} is not listed in {SEAL}")
+        });
     }
 
     let hash = |name: &String| {
-        present.contains_key(name).then(|| File::open(root.join(name)).and_then(Digest::of_reader))
+        present
+            .contains_key(name)
+            .then(|| File::open(root.join(name)).and_then(Digest::of_reader))
     };
     let hashed: Vec<Option<io::Result<_>>> = match present.values().sum::<u64>() {
         ..PARALLEL_BYTES => listed.keys().map(hash).collect(),
@@ -167,13 +173,23 @@ fn check_present(
     let mut files = BTreeMap::new();
     for ((name, sealed), hashed) in listed.into_iter().zip(hashed) {
         match hashed {
-            None => problems.add(Code::FileMissing, format!("{name} is listed in {SEAL}, and missing")),
+            None => problems.add(
+                Code::FileMissing,
+                format!("{name} is listed in {SEAL}, and missing"),
+            ),
             Some(Err(error)) => problems.add(Code::Unreadable, format!("{name}: {error}")),
             Some(Ok((sha256, bytes))) => {
                 problems.require(sha256 == sealed, Code::DigestMismatch, || {
                     format!("{name} has changed since it was sealed")
                 });
-                files.insert(name.clone(), ListedFile { name, bytes, sha256 });
+                files.insert(
+                    name.clone(),
+                    ListedFile {
+                        name,
+                        bytes,
+                        sha256,
+                    },
+                );
             }
         }
     }
@@ -186,7 +202,12 @@ fn check_present(
         });
         None
     };
-    Some(Sealed { root: root.into(), files, digest: Digest::of(&seal), signer })
+    Some(Sealed {
+        root: root.into(),
+        files,
+        digest: Digest::of(&seal),
+        signer,
+    })
 }
 
 fn parse(seal: &[u8], problems: &mut Problems) -> Option<BTreeMap<String, Digest>> {
@@ -195,7 +216,11 @@ fn parse(seal: &[u8], problems: &mut Problems) -> Option<BTreeMap<String, Digest
         // Only the one spelling that `sha256sum` writes, so that no changed byte goes unnoticed.
         let entry = str::from_utf8(line).ok().and_then(|line| {
             let (sha256, name) = parse_listing_line(line.strip_suffix('\n')?)?;
-            let file = [ListedFile { name, bytes: 0, sha256 }];
+            let file = [ListedFile {
+                name,
+                bytes: 0,
+                sha256,
+            }];
             (listing(&file) == line).then_some(file)
         });
         let Some([ListedFile { name, sha256, .. }]) = entry else {
@@ -214,9 +239,11 @@ fn parse(seal: &[u8], problems: &mut Problems) -> Option<BTreeMap<String, Digest
         problems.require(is_relative_name(name), Code::UnsafePath, || {
             format!("{SEAL} lists {name}, which is not a path inside the bundle")
         });
-        problems.require(listed.insert(name.to_owned(), sha256).is_none(), Code::SealMalformed, || {
-            format!("{SEAL} lists {name} twice")
-        });
+        problems.require(
+            listed.insert(name.to_owned(), sha256).is_none(),
+            Code::SealMalformed,
+            || format!("{SEAL} lists {name} twice"),
+        );
     }
     problems.is_empty().then_some(listed)
 }

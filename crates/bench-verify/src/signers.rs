@@ -23,19 +23,28 @@ pub enum SignersError {
 impl AllowedSigners {
     pub fn parse(text: &str) -> Result<Self, SignersError> {
         let mut signers = Vec::new();
-        let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..);
+        let lines = text
+            .trim_start_matches('\u{feff}')
+            .lines()
+            .map(str::trim)
+            .zip(1..);
         for (line, number) in lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#')) {
             let fields = split_unquoted(line, char::is_whitespace);
-            let key_at = |at: usize| PublicKey::from_openssh(&fields.get(at..at + 2)?.join(" ")).ok();
-            let (key, options) = (key_at(1).map(|key| (key, "")).or_else(|| Some((key_at(2)?, fields[1]))))
-                .ok_or(SignersError::Syntax(number))?;
+            let key_at =
+                |at: usize| PublicKey::from_openssh(&fields.get(at..at + 2)?.join(" ")).ok();
+            let (key, options) = (key_at(1)
+                .map(|key| (key, ""))
+                .or_else(|| Some((key_at(2)?, fields[1]))))
+            .ok_or(SignersError::Syntax(number))?;
             let mut applies = true;
             for option in split_unquoted(options, |c| c == ',') {
                 let (name, value) = option.split_once('=').unwrap_or((option, ""));
                 if !name.eq_ignore_ascii_case("namespaces") {
                     return Err(SignersError::Option(number, name.into()));
                 }
-                let patterns = value.strip_prefix('"').and_then(|value| value.strip_suffix('"'));
+                let patterns = value
+                    .strip_prefix('"')
+                    .and_then(|value| value.strip_suffix('"'));
                 applies &= allows_evidence(patterns.ok_or(SignersError::Syntax(number))?);
             }
             let principals = fields[0]
@@ -57,14 +66,19 @@ fn split_unquoted(text: &str, separates: impl Fn(char) -> bool) -> Vec<&str> {
         quoted ^= c == '"';
         !quoted && separates(c)
     };
-    text.split(ends_field).filter(|field| !field.is_empty()).collect()
+    text.split(ends_field)
+        .filter(|field| !field.is_empty())
+        .collect()
 }
 
 /// A pattern list of `ssh_config`: one pattern must match, and none that starts with `!`.
 fn allows_evidence(patterns: &str) -> bool {
     let matches = |pattern: &str| WildMatch::new(pattern).matches(SIGNATURE_NAMESPACE);
     patterns.split(',').any(matches)
-        && !patterns.split(',').filter_map(|pattern| pattern.strip_prefix('!')).any(matches)
+        && !patterns
+            .split(',')
+            .filter_map(|pattern| pattern.strip_prefix('!'))
+            .any(matches)
 }
 
 /// A signature that is there must hold, whether or not one is demanded.
@@ -76,7 +90,9 @@ pub(crate) fn verify(
 ) -> Option<Signer> {
     let is_as_written = |signature: &SshSig| {
         signature.version() == SshSig::VERSION
-            && signature.to_pem(LineEnding::LF).is_ok_and(|written| written.as_bytes() == pem)
+            && signature
+                .to_pem(LineEnding::LF)
+                .is_ok_and(|written| written.as_bytes() == pem)
     };
     let Some(signature) = SshSig::from_pem(pem).ok().filter(is_as_written) else {
         problems.add(
@@ -87,8 +103,9 @@ pub(crate) fn verify(
     };
     let key = PublicKey::from(signature.public_key().clone());
     if key.verify(SIGNATURE_NAMESPACE, seal, &signature).is_err() {
-        let message =
-            format!("{SIGNATURE} is not a signature of this {SEAL} in the namespace `{SIGNATURE_NAMESPACE}`");
+        let message = format!(
+            "{SIGNATURE} is not a signature of this {SEAL} in the namespace `{SIGNATURE_NAMESPACE}`"
+        );
         problems.add(Code::SignatureInvalid, message);
         return None;
     }

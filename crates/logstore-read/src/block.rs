@@ -69,7 +69,13 @@ struct Decoder {
 impl Block {
     pub fn rebuild(&mut self, templates: &[Template], most_bytes: usize) -> Result<(), Malformed> {
         let mut decoder = Decoder::new(self, templates, most_bytes)?;
-        let Decoder { programs, steps, literals, variables, memories } = &mut decoder;
+        let Decoder {
+            programs,
+            steps,
+            literals,
+            variables,
+            memories,
+        } = &mut decoder;
         // Each variable's latest value, and after those the row's template.
         let mut latest = vec![0; variables.len() + 1];
         self.text.clear();
@@ -91,7 +97,9 @@ impl Block {
                     memory.values.insert(latest[memory.key], value);
                 }
                 latest[step.variable] = value;
-                variable.renderer.render(value, &self.words, &mut self.text)?;
+                variable
+                    .renderer
+                    .render(value, &self.words, &mut self.text)?;
                 if self.text.len() > most_bytes {
                     return Err(Malformed::Expands);
                 }
@@ -117,10 +125,17 @@ fn decode(
     let variable = variables[own].as_mut().ok_or(Malformed::Code)?;
     let source = variable.coding.source;
     let prediction = || match variable.reads.map(|memory| &memories[memory]) {
-        Some(memory) => *memory.values.get(&latest[memory.key]).unwrap_or(&latest[source]),
+        Some(memory) => *memory
+            .values
+            .get(&latest[memory.key])
+            .unwrap_or(&latest[source]),
         None => latest[source],
     };
-    let earlier = |place: u64| variable.new_values[..variable.taken].get(place as usize).copied();
+    let earlier = |place: u64| {
+        variable.new_values[..variable.taken]
+            .get(place as usize)
+            .copied()
+    };
     let value = match (variable.coding.mode, code) {
         (Mode::Plain, _) => Some(code),
         (Mode::Delta, _) => Some(advance(prediction(), code)),
@@ -132,8 +147,14 @@ fn decode(
         (Mode::Same, 1) => Some(prediction()),
         (Mode::Same, _) => earlier(code - 2),
         (Mode::Recent, _) => earlier((variable.taken as u64).wrapping_sub(code)),
-        (Mode::Back, _) => (variables[source].as_ref())
-            .and_then(|source| source.history.as_ref()?.iter().nth_back(code as usize - 1).copied()),
+        (Mode::Back, _) => (variables[source].as_ref()).and_then(|source| {
+            source
+                .history
+                .as_ref()?
+                .iter()
+                .nth_back(code as usize - 1)
+                .copied()
+        }),
     };
     value.ok_or(Malformed::Code)
 }
@@ -143,7 +164,9 @@ impl Decoder {
         let mut uses = vec![0; templates.len()];
         let mut used = Vec::new();
         for &id in &block.rows {
-            let count = uses.get_mut(id as usize).ok_or(Malformed::UnknownTemplate(id))?;
+            let count = uses
+                .get_mut(id as usize)
+                .ok_or(Malformed::UnknownTemplate(id))?;
             if *count == 0 {
                 used.push(id as usize);
             }
@@ -152,7 +175,10 @@ impl Decoder {
         let names = Variables::of(used.iter().map(|&id| &templates[id]));
         let count = names.patterns.len();
         if block.rules.len() != count {
-            return Err(Malformed::RuleCount { found: block.rules.len(), expected: count });
+            return Err(Malformed::RuleCount {
+                found: block.rules.len(),
+                expected: count,
+            });
         }
         let rules: Vec<Rule> = (block.rules.iter().enumerate())
             .map(|(own, text)| Rule::parse(text.data(), own, count).ok_or(Malformed::Rule(own)))
@@ -171,28 +197,43 @@ impl Decoder {
         let mut variables = names.of_slot.iter().map(|&variable| variable as usize);
         for &id in &used {
             let template = &templates[id];
-            let (first_step, mut start, mut copied) = (decoder.steps.len(), decoder.literals.len(), 0);
+            let (first_step, mut start, mut copied) =
+                (decoder.steps.len(), decoder.literals.len(), 0);
             for (slot, variable) in template.slots.iter().zip(&mut variables) {
-                decoder.literals.extend_from_slice(&template.literal[copied..slot.at]);
+                decoder
+                    .literals
+                    .extend_from_slice(&template.literal[copied..slot.at]);
                 copied = slot.at;
                 verbatim[variable] &= template.is_verbatim();
                 if let Rule::Constant(text) = &rules[variable] {
                     push_word(text, template.is_verbatim(), &mut decoder.literals)?;
                 } else {
                     streams[variable].push((decoder.steps.len(), uses[id]));
-                    decoder.steps.push(Step { literal: start..decoder.literals.len(), variable, cursor: 0 });
+                    decoder.steps.push(Step {
+                        literal: start..decoder.literals.len(),
+                        variable,
+                        cursor: 0,
+                    });
                     start = decoder.literals.len();
                 }
                 if decoder.literals.len() > most_bytes {
                     return Err(Malformed::Expands);
                 }
             }
-            decoder.literals.extend_from_slice(&template.literal[copied..]);
-            decoder.programs[id] =
-                Program { steps: first_step..decoder.steps.len(), tail: start..decoder.literals.len() };
+            decoder
+                .literals
+                .extend_from_slice(&template.literal[copied..]);
+            decoder.programs[id] = Program {
+                steps: first_step..decoder.steps.len(),
+                tail: start..decoder.literals.len(),
+            };
         }
 
-        let mut numbers = Numbers { all: &block.numbers, taken: 0, words_taken: 0 };
+        let mut numbers = Numbers {
+            all: &block.numbers,
+            taken: 0,
+            words_taken: 0,
+        };
         let mut new_counts = vec![0; count];
         for (variable, streams) in streams.iter().enumerate() {
             for &(step, length) in streams {
@@ -211,7 +252,11 @@ impl Decoder {
                 Rule::Constant(_) => None,
                 Rule::Coded(coding, form) => Some(Variable {
                     coding,
-                    new_values: numbers.new_values(new_counts[own], form.is_word(), coding.stepped)?,
+                    new_values: numbers.new_values(
+                        new_counts[own],
+                        form.is_word(),
+                        coding.stepped,
+                    )?,
                     renderer: Renderer::new(form, names.patterns[own], verbatim[own])
                         .ok_or(Malformed::Rule(own))?,
                     taken: 0,
@@ -231,8 +276,12 @@ impl Decoder {
     fn connect_memories(&mut self) -> Result<(), Malformed> {
         let count = self.variables.len();
         for own in 0..count {
-            let Some(Variable { coding, .. }) = self.variables[own] else { continue };
-            let source = self.variables[coding.source].as_mut().ok_or(Malformed::Rule(own))?;
+            let Some(Variable { coding, .. }) = self.variables[own] else {
+                continue;
+            };
+            let source = self.variables[coding.source]
+                .as_mut()
+                .ok_or(Malformed::Rule(own))?;
             if coding.mode == Mode::Back {
                 source.history = Some(Vec::new());
             }
@@ -241,12 +290,21 @@ impl Decoder {
                 Key::Template => count,
                 Key::Variable(key) => key,
             };
-            let memory = match source.writes.iter().find(|&&memory| self.memories[memory].key == key) {
+            let memory = match source
+                .writes
+                .iter()
+                .find(|&&memory| self.memories[memory].key == key)
+            {
                 Some(&memory) => memory,
-                None if source.writes.len() == limits::KEYS_PER_SOURCE => return Err(Malformed::Rule(own)),
+                None if source.writes.len() == limits::KEYS_PER_SOURCE => {
+                    return Err(Malformed::Rule(own));
+                }
                 None => {
                     source.writes.push(self.memories.len());
-                    self.memories.push(Memory { key, values: HashMap::default() });
+                    self.memories.push(Memory {
+                        key,
+                        values: HashMap::default(),
+                    });
                     self.memories.len() - 1
                 }
             };
@@ -267,12 +325,20 @@ struct Numbers<'b> {
 
 impl<'b> Numbers<'b> {
     fn take(&mut self, length: usize) -> Result<&'b [i64], Malformed> {
-        let taken = self.all.get(self.taken..self.taken + length).ok_or(Malformed::ValueCount)?;
+        let taken = self
+            .all
+            .get(self.taken..self.taken + length)
+            .ok_or(Malformed::ValueCount)?;
         self.taken += length;
         Ok(taken)
     }
 
-    fn new_values(&mut self, count: usize, words: bool, stepped: bool) -> Result<Vec<u64>, Malformed> {
+    fn new_values(
+        &mut self,
+        count: usize,
+        words: bool,
+        stepped: bool,
+    ) -> Result<Vec<u64>, Malformed> {
         let mut previous = 0;
         let values = self.take(count)?.iter().map(|&code| {
             previous = match code as u64 {

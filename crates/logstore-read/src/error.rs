@@ -6,11 +6,19 @@ use crate::source::BrokenOtlp;
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
     #[error("{table}: {source}")]
-    Open { table: &'static str, source: io::Error },
+    Open {
+        table: &'static str,
+        source: io::Error,
+    },
     #[error("{table} is not a table of a log store: {cause}")]
     Table { table: &'static str, cause: String },
     #[error("{table} claims {found} {what}, and the limit is {limit}")]
-    Limit { table: &'static str, what: &'static str, found: u64, limit: u64 },
+    Limit {
+        table: &'static str,
+        what: &'static str,
+        found: u64,
+        limit: u64,
+    },
     #[error("block {block}: {fault}")]
     Block { block: usize, fault: Malformed },
     #[error("{file} is rebuilt as broken OTLP: {source}")]

@@ -4,7 +4,7 @@
 //! and template births are worked out again from the rebuilt bytes.
 
 mod block;
-pub mod census;
+pub mod counter;
 mod error;
 pub mod layout;
 pub mod limits;

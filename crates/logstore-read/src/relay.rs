@@ -27,7 +27,11 @@ impl<S> Relay<S> {
 
     pub fn next_leg(&mut self) -> Leg<S> {
         let (to, next) = channel();
-        Leg { from: std::mem::replace(&mut self.0, next), to, state: None }
+        Leg {
+            from: std::mem::replace(&mut self.0, next),
+            to,
+            state: None,
+        }
     }
 
     /// The state after the last leg. Call it only when every job succeeded.
@@ -53,7 +57,9 @@ impl<S> Leg<S> {
 
 /// The threads worth using on this machine.
 pub fn workers() -> usize {
-    thread::available_parallelism().map_or(1, usize::from).min(limits::WORKERS)
+    thread::available_parallelism()
+        .map_or(1, usize::from)
+        .min(limits::WORKERS)
 }
 
 /// Runs `work` on each job, with one scratch value a thread. Returns the earliest job's error.
@@ -80,7 +86,11 @@ pub fn work_through<J, W: Default, E: Send>(
         let own = worker();
         others
             .into_iter()
-            .filter_map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .filter_map(|other| {
+                other
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
             .chain(own)
             .min_by_key(|(index, _)| *index)
     });

@@ -19,19 +19,38 @@ pub(crate) struct Renderer {
 impl Renderer {
     /// `None` if the form does not fit the placeholder's pattern.
     pub fn new(form: Form, pattern: &[u8], verbatim: bool) -> Option<Self> {
-        let separators: Vec<u8> = pattern.iter().copied().filter(|&byte| byte != b'#').collect();
+        let separators: Vec<u8> = pattern
+            .iter()
+            .copied()
+            .filter(|&byte| byte != b'#')
+            .collect();
         let fits = match &form {
             Form::Number { fields, .. } => {
-                fields.len() == separators.len() + 1 && separators.iter().all(u8::is_ascii_punctuation)
+                fields.len() == separators.len() + 1
+                    && separators.iter().all(u8::is_ascii_punctuation)
             }
             _ => true,
         };
-        fits.then_some(Self { form, separators, verbatim })
+        fits.then_some(Self {
+            form,
+            separators,
+            verbatim,
+        })
     }
 
     #[inline]
-    pub fn render(&self, value: u64, words: &[ByteArray], out: &mut Vec<u8>) -> Result<(), Malformed> {
-        let word = || words.get((value as usize).wrapping_sub(1)).map(ByteArray::data).ok_or(Malformed::Code);
+    pub fn render(
+        &self,
+        value: u64,
+        words: &[ByteArray],
+        out: &mut Vec<u8>,
+    ) -> Result<(), Malformed> {
+        let word = || {
+            words
+                .get((value as usize).wrapping_sub(1))
+                .map(ByteArray::data)
+                .ok_or(Malformed::Code)
+        };
         match &self.form {
             Form::Number { signed, fields } => self.number(value, *signed, fields, out),
             Form::Text => push_word(word()?, self.verbatim, out)?,

@@ -6,12 +6,12 @@ use std::path::Path;
 use parquet::data_type::{ByteArrayType, Int32Type, Int64Type};
 
 use crate::block::Block;
-use crate::census::Census;
 use crate::layout::{self, Template};
 use crate::relay::{self, Relay};
 use crate::table::{Budget, TableReader};
 use crate::walk::Walk;
 use crate::{ReadError, limits};
+use bench_format::run::LogCounts;
 
 #[derive(Debug, PartialEq)]
 pub struct StoredFile {
@@ -67,8 +67,11 @@ impl Store {
     }
 
     /// Rebuilds every file, and counts its records and templates.
-    pub fn read(&self, visitor: &mut impl Visitor) -> Result<Census, ReadError> {
-        let total = self.files.iter().fold(0_u64, |total, file| total.saturating_add(file.size));
+    pub fn read(&self, visitor: &mut impl Visitor) -> Result<LogCounts, ReadError> {
+        let total = self
+            .files
+            .iter()
+            .fold(0_u64, |total, file| total.saturating_add(file.size));
         let most_bytes = total.min(limits::BLOCK_BYTES as u64) as usize;
         let mut relay = Relay::new(Walk::new(&self.files, &self.templates, visitor));
         let jobs = (0..self.rows.groups()).map(|index| (index, relay.next_leg()));
@@ -77,8 +80,13 @@ impl Store {
             self.load(index, most_bytes, block)?;
             block
                 .rebuild(&self.templates, most_bytes)
-                .map_err(|fault| ReadError::Block { block: index, fault })?;
-            leg.state().map(|walk| walk.block(index, block)).transpose()?;
+                .map_err(|fault| ReadError::Block {
+                    block: index,
+                    fault,
+                })?;
+            leg.state()
+                .map(|walk| walk.block(index, block))
+                .transpose()?;
             leg.pass_on();
             Ok(())
         })?;
@@ -89,42 +97,71 @@ impl Store {
     fn load(&self, index: usize, most_bytes: usize, block: &mut Block) -> Result<(), ReadError> {
         let budget = |values: usize, bytes_each: usize, text_bytes: usize| {
             let values = values.min(2 * most_bytes);
-            Budget { values, bytes: values * bytes_each + text_bytes + 1024 }
+            Budget {
+                values,
+                bytes: values * bytes_each + text_bytes + 1024,
+            }
         };
-        self.rows.read::<Int32Type>(index, 0, budget(limits::BLOCK_ROWS, 8, 0), &mut block.rows)?;
+        self.rows
+            .read::<Int32Type>(index, 0, budget(limits::BLOCK_ROWS, 8, 0), &mut block.rows)?;
         let rules = budget(limits::SLOTS, 160, most_bytes);
-        self.variables.read::<ByteArrayType>(index, 0, rules, &mut block.rules)?;
+        self.variables
+            .read::<ByteArrayType>(index, 0, rules, &mut block.rules)?;
         let numbers = budget(2 * limits::BLOCK_VALUES, 8, 0);
-        self.numbers.read::<Int64Type>(index, 0, numbers, &mut block.numbers)?;
+        self.numbers
+            .read::<Int64Type>(index, 0, numbers, &mut block.numbers)?;
         let words = budget(limits::BLOCK_VALUES, 4, most_bytes);
-        self.words.read::<ByteArrayType>(index, 0, words, &mut block.words)
+        self.words
+            .read::<ByteArrayType>(index, 0, words, &mut block.words)
     }
 }
 
 fn read_files(table: &TableReader) -> Result<Vec<StoredFile>, ReadError> {
     table.require_groups(1)?;
-    let budget = Budget { values: limits::FILES, bytes: limits::BLOCK_BYTES };
+    let budget = Budget {
+        values: limits::FILES,
+        bytes: limits::BLOCK_BYTES,
+    };
     let (mut names, mut sizes) = (Vec::new(), Vec::new());
     table.read::<ByteArrayType>(0, 0, budget, &mut names)?;
     table.read::<Int64Type>(0, 1, budget, &mut sizes)?;
-    let files = names.iter().zip(sizes).map(|(name, size)| match name.as_utf8() {
-        Ok(name) if name.split('/').all(|part| !matches!(part, "" | "." | "..")) => {
-            Ok(StoredFile { name: name.into(), size: size as u64 })
-        }
-        _ => Err(ReadError::FileName(String::from_utf8_lossy(name.data()).into())),
-    });
+    let files = names
+        .iter()
+        .zip(sizes)
+        .map(|(name, size)| match name.as_utf8() {
+            Ok(name) if name.split('/').all(|part| !matches!(part, "" | "." | "..")) => {
+                Ok(StoredFile {
+                    name: name.into(),
+                    size: size as u64,
+                })
+            }
+            _ => Err(ReadError::FileName(
+                String::from_utf8_lossy(name.data()).into(),
+            )),
+        });
     files.collect()
 }
 
 fn read_templates(table: &TableReader) -> Result<Vec<Template>, ReadError> {
     table.require_groups(1)?;
-    let budget = Budget { values: limits::TEMPLATES, bytes: limits::TEMPLATE_BYTES + 4 * limits::TEMPLATES };
+    let budget = Budget {
+        values: limits::TEMPLATES,
+        bytes: limits::TEMPLATE_BYTES + 4 * limits::TEMPLATES,
+    };
     let mut texts = Vec::new();
     table.read::<ByteArrayType>(0, 0, budget, &mut texts)?;
-    (texts.iter().map(|text| Template::parse(text.data().to_vec())).collect::<Option<Vec<_>>>())
-        .filter(|all| all.iter().map(|template| template.slots.len()).sum::<usize>() <= limits::SLOTS)
-        .ok_or(ReadError::Table {
-            table: layout::TEMPLATES.file,
-            cause: "a placeholder is not closed, or there are too many".into(),
-        })
+    (texts
+        .iter()
+        .map(|text| Template::parse(text.data().to_vec()))
+        .collect::<Option<Vec<_>>>())
+    .filter(|all| {
+        all.iter()
+            .map(|template| template.slots.len())
+            .sum::<usize>()
+            <= limits::SLOTS
+    })
+    .ok_or(ReadError::Table {
+        table: layout::TEMPLATES.file,
+        cause: "a placeholder is not closed, or there are too many".into(),
+    })
 }

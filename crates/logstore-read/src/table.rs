@@ -37,13 +37,20 @@ pub(crate) struct TableReader {
 impl TableReader {
     pub fn open(store: &Path, table: &Table) -> Result<Self, ReadError> {
         let name = table.file;
-        let mut file =
-            File::open(store.join(name)).map_err(|source| ReadError::Open { table: name, source })?;
+        let mut file = File::open(store.join(name)).map_err(|source| ReadError::Open {
+            table: name,
+            source,
+        })?;
         let mut footer_size = [0; 4];
         file.seek(SeekFrom::End(-8))
             .and_then(|_| file.read_exact(&mut footer_size))
             .map_err(|_| unreadable(name, "it is too short"))?;
-        within(name, "bytes of footer", u32::from_le_bytes(footer_size).into(), limits::FOOTER_BYTES)?;
+        within(
+            name,
+            "bytes of footer",
+            u32::from_le_bytes(footer_size).into(),
+            limits::FOOTER_BYTES,
+        )?;
         let metadata = guarded(name, || {
             let metadata = ParquetMetaDataReader::new().parse_and_finish(&file)?;
             if *metadata.file_metadata().schema() != parse_message_type(table.schema)? {
@@ -51,7 +58,11 @@ impl TableReader {
             }
             Ok(metadata)
         })?;
-        Ok(Self { name, file: Mutex::new(file), metadata })
+        Ok(Self {
+            name,
+            file: Mutex::new(file),
+            metadata,
+        })
     }
 
     pub fn groups(&self) -> usize {
@@ -62,7 +73,10 @@ impl TableReader {
         if self.groups() == expected {
             return Ok(());
         }
-        Err(unreadable(self.name, format!("it has {} row groups, not {expected}", self.groups())))
+        Err(unreadable(
+            self.name,
+            format!("it has {} row groups, not {expected}", self.groups()),
+        ))
     }
 
     /// Replaces `values` with one column of one row group.
@@ -80,7 +94,12 @@ impl TableReader {
             return Ok(());
         }
         let chunk = group.column(column);
-        let size = within(self.name, "bytes", chunk.compressed_size(), budget.bytes * 2)?;
+        let size = within(
+            self.name,
+            "bytes",
+            chunk.compressed_size(),
+            budget.bytes * 2,
+        )?;
         guarded(self.name, || {
             if !matches!(chunk.compression(), Compression::ZSTD(_)) {
                 return Err(fault("it is not compressed with zstd"));
@@ -98,30 +117,52 @@ impl TableReader {
                 .set_dictionary_page_offset(None)
                 .set_data_page_offset(0)
                 .build()?;
-            let stored = SerializedPageReader::new(Arc::new(Bytes::from(raw)), &as_stored, rows, None)?;
-            let pages = Box::new(BoundedPages { stored, left: Budget { values: rows, ..budget } });
+            let stored =
+                SerializedPageReader::new(Arc::new(Bytes::from(raw)), &as_stored, rows, None)?;
+            let pages = Box::new(BoundedPages {
+                stored,
+                left: Budget {
+                    values: rows,
+                    ..budget
+                },
+            });
             let mut reader = ColumnReaderImpl::<T>::new(chunk.column_descr_ptr(), pages);
             reader.read_records(rows, None, None, values)?;
-            if values.len() == rows { Ok(()) } else { Err(fault("it has fewer values than rows")) }
+            if values.len() == rows {
+                Ok(())
+            } else {
+                Err(fault("it has fewer values than rows"))
+            }
         })
     }
 }
 
 fn unreadable(table: &'static str, cause: impl Display) -> ReadError {
-    ReadError::Table { table, cause: cause.to_string() }
+    ReadError::Table {
+        table,
+        cause: cause.to_string(),
+    }
 }
 
 fn fault(cause: &str) -> ParquetError {
     ParquetError::General(cause.to_owned())
 }
 
-fn within(table: &'static str, what: &'static str, found: i64, limit: usize) -> Result<usize, ReadError> {
-    usize::try_from(found).ok().filter(|&found| found <= limit).ok_or(ReadError::Limit {
-        table,
-        what,
-        found: found as u64,
-        limit: limit as u64,
-    })
+fn within(
+    table: &'static str,
+    what: &'static str,
+    found: i64,
+    limit: usize,
+) -> Result<usize, ReadError> {
+    usize::try_from(found)
+        .ok()
+        .filter(|&found| found <= limit)
+        .ok_or(ReadError::Limit {
+            table,
+            what,
+            found: found as u64,
+            limit: limit as u64,
+        })
 }
 
 thread_local! {
@@ -134,7 +175,10 @@ pub fn panic_is_handled() -> bool {
 }
 
 /// The parquet crate can panic on a corrupt file.
-fn guarded<T>(table: &'static str, read: impl FnOnce() -> ParquetResult<T>) -> Result<T, ReadError> {
+fn guarded<T>(
+    table: &'static str,
+    read: impl FnOnce() -> ParquetResult<T>,
+) -> Result<T, ReadError> {
     GUARDED.set(true);
     let result = catch_unwind(AssertUnwindSafe(read));
     GUARDED.set(false);
@@ -157,14 +201,17 @@ impl BoundedPages {
             .ok_or_else(|| fault("a page is larger than the limit, or does not state its size"))?;
         self.left.bytes -= size;
         let mut page = Vec::with_capacity(size);
-        zstd_safe::decompress(&mut page, frame).map_err(|code| fault(zstd_safe::get_error_name(code)))?;
+        zstd_safe::decompress(&mut page, frame)
+            .map_err(|code| fault(zstd_safe::get_error_name(code)))?;
         Ok(page.into())
     }
 }
 
 impl PageReader for BoundedPages {
     fn get_next_page(&mut self) -> ParquetResult<Option<Page>> {
-        let Some(mut page) = self.stored.get_next_page()? else { return Ok(None) };
+        let Some(mut page) = self.stored.get_next_page()? else {
+            return Ok(None);
+        };
         let (count, encoding) = (page.num_values() as usize, page.encoding());
         if count > self.left.values {
             return Err(fault("a page claims more values than there are rows"));

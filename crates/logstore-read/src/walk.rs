@@ -3,10 +3,11 @@
 use foldhash::HashMap;
 
 use crate::block::Block;
-use crate::census::{Census, Counter, Kept};
+use crate::counter::{Counter, Kept};
 use crate::layout::Template;
 use crate::source::{Format, HEAD_BYTES, Record, without_line_end};
 use crate::{Malformed, ReadError, StoredFile, TemplateVersion, Visitor, limits};
+use bench_format::run::LogCounts;
 
 struct TemplateFacts {
     version: TemplateVersion,
@@ -35,8 +36,9 @@ impl<'a, V: Visitor> Walk<'a, V> {
     pub fn new(files: &'a [StoredFile], templates: &[Template], visitor: &'a mut V) -> Self {
         let mut latest = HashMap::default();
         let facts = templates.iter().zip(0..).map(|(template, id)| {
-            let version =
-                latest.entry(without_line_end(&template.text)).or_insert(TemplateVersion { id, version: 0 });
+            let version = latest
+                .entry(without_line_end(&template.text))
+                .or_insert(TemplateVersion { id, version: 0 });
             version.version += 1;
             TemplateFacts {
                 version: *version,
@@ -59,9 +61,17 @@ impl<'a, V: Visitor> Walk<'a, V> {
     }
 
     pub fn block(&mut self, index: usize, block: &Block) -> Result<(), ReadError> {
-        let malformed = |fault| ReadError::Block { block: index, fault };
+        let malformed = |fault| ReadError::Block {
+            block: index,
+            fault,
+        };
         self.rebuilt += block.text.len() as u64;
-        let entries = [block.rows.len(), block.rules.len(), block.words.len(), block.numbers.len() / 2];
+        let entries = [
+            block.rows.len(),
+            block.rules.len(),
+            block.words.len(),
+            block.numbers.len() / 2,
+        ];
         if entries.iter().any(|&count| count > block.text.len())
             || self.rebuilt < (index as u64).saturating_sub(1) * limits::LEAST_BLOCK_BYTES
         {
@@ -70,7 +80,10 @@ impl<'a, V: Visitor> Walk<'a, V> {
         let (mut start, mut row) = (0, 0);
         while start < block.text.len() {
             self.pass_empty_files()?;
-            let file = self.files.get(self.file).ok_or(malformed(Malformed::Expands))?;
+            let file = self
+                .files
+                .get(self.file)
+                .ok_or(malformed(Malformed::Expands))?;
             let length = (file.size - self.done).min((block.text.len() - start) as u64) as usize;
             let text = &block.text[start..start + length];
             let (starts_file, ends_file) = (self.done == 0, self.done + length as u64 == file.size);
@@ -79,11 +92,19 @@ impl<'a, V: Visitor> Walk<'a, V> {
                 self.counter.file(self.format, file.size);
             }
             // Otherwise where a block ends could change the format, or the count of records.
-            let mut aligned = ends_file || (text.ends_with(b"\n") && !(starts_file && length < HEAD_BYTES));
-            self.visitor.bytes(self.file, text).map_err(ReadError::Visitor)?;
+            let mut aligned =
+                ends_file || (text.ends_with(b"\n") && !(starts_file && length < HEAD_BYTES));
+            self.visitor
+                .bytes(self.file, text)
+                .map_err(ReadError::Visitor)?;
             (self.format)
-                .records(text, starts_file, |record| aligned &= self.record(&record, start, block, &mut row))
-                .map_err(|source| ReadError::Otlp { file: file.name.clone(), source })?;
+                .records(text, starts_file, |record| {
+                    aligned &= self.record(&record, start, block, &mut row)
+                })
+                .map_err(|source| ReadError::Otlp {
+                    file: file.name.clone(),
+                    source,
+                })?;
             if !aligned {
                 return Err(malformed(Malformed::Misaligned));
             }
@@ -96,7 +117,7 @@ impl<'a, V: Visitor> Walk<'a, V> {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<Census, ReadError> {
+    pub fn finish(mut self) -> Result<LogCounts, ReadError> {
         self.pass_empty_files()?;
         match self.files.get(self.file) {
             Some(file) => Err(ReadError::Short(file.name.clone())),
@@ -107,7 +128,9 @@ impl<'a, V: Visitor> Walk<'a, V> {
     fn pass_empty_files(&mut self) -> Result<(), ReadError> {
         while self.files.get(self.file).is_some_and(|file| file.size == 0) {
             self.counter.file(Format::Text, 0);
-            self.visitor.bytes(self.file, &[]).map_err(ReadError::Visitor)?;
+            self.visitor
+                .bytes(self.file, &[])
+                .map_err(ReadError::Visitor)?;
             self.file += 1;
         }
         Ok(())
@@ -128,15 +151,20 @@ impl<'a, V: Visitor> Walk<'a, V> {
             while block.row_ends[*row] <= start {
                 *row += 1;
             }
-            aligned = start == row.checked_sub(1).map_or(0, |previous| block.row_ends[previous]);
+            aligned = start
+                == row
+                    .checked_sub(1)
+                    .map_or(0, |previous| block.row_ends[previous]);
             loop {
                 let template = &self.templates[block.rows[*row] as usize];
                 verbatim |= template.verbatim;
                 if !template.verbatim {
                     first.get_or_insert(template.version);
                     template_bytes += template.literal_bytes;
-                    births +=
-                        usize::from(!std::mem::replace(&mut self.born[template.version.id as usize], true));
+                    births += usize::from(!std::mem::replace(
+                        &mut self.born[template.version.id as usize],
+                        true,
+                    ));
                 }
                 if block.row_ends[*row] >= end {
                     aligned &= block.row_ends[*row] == end;
@@ -153,7 +181,11 @@ impl<'a, V: Visitor> Walk<'a, V> {
         }
         let kept = match verbatim {
             true => Kept::Verbatim { bytes },
-            false => Kept::Templated { bytes, template_bytes: Some(template_bytes), births },
+            false => Kept::Templated {
+                bytes,
+                template_bytes: Some(template_bytes),
+                births,
+            },
         };
         self.counter.record(record.service, kept);
         self.visitor.record(self.file, first.filter(|_| !verbatim));

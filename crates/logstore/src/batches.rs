@@ -33,14 +33,26 @@ pub(crate) struct Batches<'a> {
 
 impl<'a> Batches<'a> {
     pub fn new(files: &'a [InputFile], most_weight: usize) -> Self {
-        Self { files: files.iter(), open: None, most_weight, buffers: channel() }
+        Self {
+            files: files.iter(),
+            open: None,
+            most_weight,
+            buffers: channel(),
+        }
     }
 
     fn read(&mut self) -> Result<Option<Batch>, SourceError> {
-        let mut text =
-            self.buffers.1.try_recv().unwrap_or_else(|_| Vec::with_capacity(BATCH_BYTES + (1 << 20)));
+        let mut text = self
+            .buffers
+            .1
+            .try_recv()
+            .unwrap_or_else(|_| Vec::with_capacity(BATCH_BYTES + (1 << 20)));
         text.clear();
-        let mut batch = Batch { text, chunks: Vec::new(), home: self.buffers.0.clone() };
+        let mut batch = Batch {
+            text,
+            chunks: Vec::new(),
+            home: self.buffers.0.clone(),
+        };
         let mut total = 0;
         while total < self.most_weight && batch.text.len() < BATCH_BYTES {
             let open = match &mut self.open {
@@ -74,10 +86,15 @@ impl Iterator for Batches<'_> {
 /// more than their bytes.
 pub(crate) fn weight(text: &[u8]) -> usize {
     // Sums of bytes over short runs let the compiler use vector instructions.
-    let runs = text.chunks(240).zip(text[1..].chunks(240)).map(|(before, after)| {
-        let starts =
-            before.iter().zip(after).map(|(a, b)| u8::from(!a.is_ascii_digit() & b.is_ascii_digit()));
-        usize::from(starts.sum::<u8>())
-    });
+    let runs = text
+        .chunks(240)
+        .zip(text[1..].chunks(240))
+        .map(|(before, after)| {
+            let starts = before
+                .iter()
+                .zip(after)
+                .map(|(a, b)| u8::from(!a.is_ascii_digit() & b.is_ascii_digit()));
+            usize::from(starts.sum::<u8>())
+        });
     text.len() + 8 * runs.sum::<usize>() + 32 * memchr::memchr_iter(b'\n', text).count()
 }

@@ -17,14 +17,28 @@ pub(crate) struct Effort {
 impl Effort {
     pub fn for_corpus(bytes: u64) -> Self {
         if bytes <= SMALL_CORPUS_BYTES {
-            Self { one_batch: true, zstd_level: 19, batch_weight: usize::MAX, block_memory: 128 << 20 }
+            Self {
+                one_batch: true,
+                zstd_level: 19,
+                batch_weight: usize::MAX,
+                block_memory: 128 << 20,
+            }
         } else {
-            Self { one_batch: false, zstd_level: 7, batch_weight: 32 << 20, block_memory: 76 << 20 }
+            Self {
+                one_batch: false,
+                zstd_level: 7,
+                batch_weight: 32 << 20,
+                block_memory: 76 << 20,
+            }
         }
     }
 
     /// How many of a variable's values its codings are compared on.
     pub fn trial_values(self, values: usize) -> usize {
-        if self.one_batch { 4096 } else { (values / 16).clamp(32, 768) }
+        if self.one_batch {
+            4096
+        } else {
+            (values / 16).clamp(32, 768)
+        }
     }
 }

@@ -79,13 +79,20 @@ impl Events {
                 self.rows.push(mined.parts[part as usize].template);
             }
             let place = |anchor: Anchor| marks[anchor.mark as usize] + anchor.offset;
-            self.timeline.extend(self.picks[picks[shape as usize].clone()].iter().map(|pick| {
-                let cursor = &mut cursors[pick.variable as usize];
-                self.events[*cursor] =
-                    Event { start: place(pick.start), end: place(pick.end), slot: pick.slot };
-                *cursor += 1;
-                *cursor as u32 - 1
-            }));
+            self.timeline.extend(
+                self.picks[picks[shape as usize].clone()]
+                    .iter()
+                    .map(|pick| {
+                        let cursor = &mut cursors[pick.variable as usize];
+                        self.events[*cursor] = Event {
+                            start: place(pick.start),
+                            end: place(pick.end),
+                            slot: pick.slot,
+                        };
+                        *cursor += 1;
+                        *cursor as u32 - 1
+                    }),
+            );
             marks = &marks[shapes.shapes[shape as usize].values as usize + 1..];
         }
         variables
@@ -113,13 +120,19 @@ impl Events {
             }
         }
         let variables = Variables::of(used.iter().map(|(_, template)| *template));
-        let owners = used.iter().flat_map(|(id, template)| template.slots.iter().map(|_| *id));
+        let owners = used
+            .iter()
+            .flat_map(|(id, template)| template.slots.iter().map(|_| *id));
         self.slots.clear();
-        self.slots.extend(owners.zip(&variables.of_slot).map(|(template, &variable)| Slot {
-            variable,
-            template,
-            uses: uses[&template],
-        }));
+        self.slots.extend(
+            owners
+                .zip(&variables.of_slot)
+                .map(|(template, &variable)| Slot {
+                    variable,
+                    template,
+                    uses: uses[&template],
+                }),
+        );
         (variables, first_slots)
     }
 
@@ -135,7 +148,8 @@ impl Events {
         let runs = (0..).zip(&mined.shapes).map(|(shape, cuts)| {
             values.clear();
             values.extend(
-                skeleton::values(shapes.skeletons.get(shape)).map(|span| span.start as u32..span.end as u32),
+                skeleton::values(shapes.skeletons.get(shape))
+                    .map(|span| span.start as u32..span.end as u32),
             );
             let anchor = |at: u32| {
                 let mark = values.partition_point(|value| value.end <= at);
@@ -153,17 +167,27 @@ impl Events {
                     spans.extend(std::iter::from_fn(|| {
                         remaining.next_if(|value| value.start < base + word.start)
                     }));
-                    while remaining.next_if(|value| value.start < base + word.end).is_some() {}
+                    while remaining
+                        .next_if(|value| value.start < base + word.end)
+                        .is_some()
+                    {}
                     spans.push(base + word.start..base + word.end);
                 }
                 base += part.length;
-                spans.extend(std::iter::from_fn(|| remaining.next_if(|value| value.start < base)));
-                self.picks.extend((first_slots[&part.template]..).zip(&spans).map(|(slot, span)| Pick {
-                    start: anchor(span.start),
-                    end: anchor(span.end),
-                    slot: slot as u32,
-                    variable: self.slots[slot].variable,
+                spans.extend(std::iter::from_fn(|| {
+                    remaining.next_if(|value| value.start < base)
                 }));
+                self.picks
+                    .extend(
+                        (first_slots[&part.template]..)
+                            .zip(&spans)
+                            .map(|(slot, span)| Pick {
+                                start: anchor(span.start),
+                                end: anchor(span.end),
+                                slot: slot as u32,
+                                variable: self.slots[slot].variable,
+                            }),
+                    );
             }
             first_pick..self.picks.len()
         });

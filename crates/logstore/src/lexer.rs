@@ -23,7 +23,10 @@ pub(crate) fn lex(text: &[u8], base: u32, skeleton: &mut Vec<u8>, ends: &mut Vec
             | after.is_ascii_hexdigit()
             | (after == b'x')
             | (digits_end - at == 8 && after == b'-');
-        at = match maybe_hex.then(|| hex(text, literal_start, at, skeleton)).flatten() {
+        at = match maybe_hex
+            .then(|| hex(text, literal_start, at, skeleton))
+            .flatten()
+        {
             Some(end) => end,
             None if digits_end - at > 20 => {
                 skeleton.push(ID);
@@ -31,7 +34,10 @@ pub(crate) fn lex(text: &[u8], base: u32, skeleton: &mut Vec<u8>, ends: &mut Vec
             }
             None => {
                 let outside = byte(text, at.wrapping_sub(2));
-                if before == b'-' && at > literal_start && !outside.is_ascii_alphanumeric() && outside != b'-'
+                if before == b'-'
+                    && at > literal_start
+                    && !outside.is_ascii_alphanumeric()
+                    && outside != b'-'
                 {
                     skeleton.pop();
                 }
@@ -118,8 +124,12 @@ fn further_fields(text: &[u8], start: usize, mut end: usize, skeleton: &mut Vec<
 /// Marks a hex number, id or UUID around the digit at `at`, if there is one, and returns its end.
 #[inline]
 fn hex(text: &[u8], literal_start: usize, at: usize, skeleton: &mut Vec<u8>) -> Option<usize> {
-    let hex_end =
-        |from: usize| from + text[from..].iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+    let hex_end = |from: usize| {
+        from + text[from..]
+            .iter()
+            .take_while(|byte| byte.is_ascii_hexdigit())
+            .count()
+    };
     let mark = |digits: usize| if digits <= 16 { NUMBER } else { ID };
     if text[at..].starts_with(b"0x") {
         let end = hex_end(at + 2);
@@ -128,7 +138,11 @@ fn hex(text: &[u8], literal_start: usize, at: usize, skeleton: &mut Vec<u8>) -> 
             end
         });
     }
-    let letters = text[literal_start..at].iter().rev().take_while(|byte| byte.is_ascii_hexdigit()).count();
+    let letters = text[literal_start..at]
+        .iter()
+        .rev()
+        .take_while(|byte| byte.is_ascii_hexdigit())
+        .count();
     let start = at - letters;
     // This also keeps the search linear: a run of hex digits is measured from its start only.
     if byte(text, start.wrapping_sub(1)).is_ascii_alphanumeric() {

@@ -65,37 +65,68 @@ pub fn write(files: &[InputFile], folder: &Path, threads: usize) -> Result<(), W
         return Err(WriteError::TooManyFiles(files.len()));
     }
     let listing = files.iter().map(|file| match fs::metadata(&file.path) {
-        Ok(metadata) => Ok(StoredFile { name: file.name.clone(), size: metadata.len() }),
-        Err(source) => Err(SourceError::Io { name: file.name.clone(), source }),
+        Ok(metadata) => Ok(StoredFile {
+            name: file.name.clone(),
+            size: metadata.len(),
+        }),
+        Err(source) => Err(SourceError::Io {
+            name: file.name.clone(),
+            source,
+        }),
     });
     let listing: Vec<_> = listing.collect::<Result<_, _>>()?;
     let effort = Effort::for_corpus(listing.iter().map(|file| file.size).sum());
 
     let mut miner = Relay::new(Miner::new());
     let mut tables = Relay::new(Tables::create(folder)?);
-    let jobs =
-        Batches::new(files, effort.batch_weight).map(|batch| (batch, miner.next_leg(), tables.next_leg()));
-    relay::work_through(jobs, threads, |scratch: &mut Scratch, (batch, mut mining, mut writing)| {
-        let Scratch { shapes, events, values, numbers, planes } = scratch;
-        let batch = batch?;
-        let (mut unread, mut blocks) = (&batch.chunks[..], Vec::new());
-        while !unread.is_empty() {
-            shapes.read(&batch.text, &mut unread, effort.block_memory)?;
-            let Some(mined) = mining.state().map(|miner| miner.mine(shapes)) else { return Ok(()) };
-            if unread.is_empty() {
-                mining.pass_on();
+    let jobs = Batches::new(files, effort.batch_weight)
+        .map(|batch| (batch, miner.next_leg(), tables.next_leg()));
+    relay::work_through(
+        jobs,
+        threads,
+        |scratch: &mut Scratch, (batch, mut mining, mut writing)| {
+            let Scratch {
+                shapes,
+                events,
+                values,
+                numbers,
+                planes,
+            } = scratch;
+            let batch = batch?;
+            let (mut unread, mut blocks) = (&batch.chunks[..], Vec::new());
+            while !unread.is_empty() {
+                shapes.read(&batch.text, &mut unread, effort.block_memory)?;
+                let Some(mined) = mining.state().map(|miner| miner.mine(shapes)) else {
+                    return Ok(());
+                };
+                if unread.is_empty() {
+                    mining.pass_on();
+                }
+                let variables = events.gather(shapes, &mined);
+                values.read(&batch.text, events, &variables.patterns);
+                let rules = model::encode(events, values, effort, numbers);
+                blocks.push(BlockChunks::compress(
+                    &events.rows,
+                    &rules,
+                    numbers,
+                    values,
+                    effort,
+                    planes,
+                )?);
             }
-            let variables = events.gather(shapes, &mined);
-            values.read(&batch.text, events, &variables.patterns);
-            let rules = model::encode(events, values, effort, numbers);
-            blocks.push(BlockChunks::compress(&events.rows, &rules, numbers, values, effort, planes)?);
-        }
-        writing
-            .state()
-            .map(|tables| blocks.into_iter().try_for_each(|block| tables.append(block)))
-            .transpose()?;
-        writing.pass_on();
-        Ok::<_, WriteError>(())
-    })?;
-    tables.finish().close(&listing, miner.finish().templates(), effort)
+            writing
+                .state()
+                .map(|tables| {
+                    blocks
+                        .into_iter()
+                        .try_for_each(|block| tables.append(block))
+                })
+                .transpose()?;
+            writing.pass_on();
+            Ok::<_, WriteError>(())
+        },
+    )?;
+    tables
+        .finish()
+        .close(&listing, miner.finish().templates(), effort)
 }

@@ -29,8 +29,18 @@ pub(crate) fn strings<'a>(
         bytes.extend_from_slice(value);
         offsets.push(bytes.len());
     }
-    let level = if bytes.len() > LONG_TEXT_BYTES { level.min(LONG_TEXT_LEVEL) } else { level };
-    data_page(&bytes, ends.iter().map(|&end| offsets[end]), offsets.len() - 1, Encoding::PLAIN, level)
+    let level = if bytes.len() > LONG_TEXT_BYTES {
+        level.min(LONG_TEXT_LEVEL)
+    } else {
+        level
+    };
+    data_page(
+        &bytes,
+        ends.iter().map(|&end| offsets[end]),
+        offsets.len() - 1,
+        Encoding::PLAIN,
+        level,
+    )
 }
 
 /// `BYTE_STREAM_SPLIT` 64-bit integers: all their lowest bytes, then the next, and so on.
@@ -48,7 +58,10 @@ pub(crate) fn integers(
         let used = stretch.iter().fold(0, |used, value| used | value);
         for plane in (0..8).filter(|plane| (used >> (8 * plane)) as u8 != 0) {
             let bytes = &mut planes[plane * count + start..];
-            bytes.iter_mut().zip(stretch).for_each(|(byte, value)| *byte = (value >> (8 * plane)) as u8);
+            bytes
+                .iter_mut()
+                .zip(stretch)
+                .for_each(|(byte, value)| *byte = (value >> (8 * plane)) as u8);
         }
     }
     let ends = (0..8).flat_map(|plane| ends.iter().map(move |end| plane * count + end));
@@ -83,9 +96,19 @@ pub(crate) fn dictionary(values: &[u32], level: i32) -> io::Result<[CompressedPa
     bytes.resize(length, 0);
 
     let buf = compress(&entries, [].into_iter(), level)?.into();
-    let page =
-        Page::DictionaryPage { buf, num_values: count as u32, encoding: Encoding::PLAIN, is_sorted: false };
-    let indices = data_page(&bytes, [].into_iter(), values.len(), Encoding::RLE_DICTIONARY, level)?;
+    let page = Page::DictionaryPage {
+        buf,
+        num_values: count as u32,
+        encoding: Encoding::PLAIN,
+        is_sorted: false,
+    };
+    let indices = data_page(
+        &bytes,
+        [].into_iter(),
+        values.len(),
+        Encoding::RLE_DICTIONARY,
+        level,
+    )?;
     Ok([CompressedPage::new(page, entries.len()), indices])
 }
 
@@ -120,7 +143,9 @@ fn compress(bytes: &[u8], ends: impl Iterator<Item = usize>, level: i32) -> io::
         let stretch = Histogram::of(&bytes[weighed..end]);
         if stretch.total > 0 {
             let joined = block.with(&stretch);
-            block = if joined.bits() > block.bits() + stretch.bits() + TABLE_BITS + 4.0 * stretch.kinds() {
+            block = if joined.bits()
+                > block.bits() + stretch.bits() + TABLE_BITS + 4.0 * stretch.kinds()
+            {
                 encoder.write_all(&bytes[written..weighed])?;
                 encoder.flush()?;
                 written = weighed;
@@ -143,7 +168,10 @@ struct Histogram {
 
 impl Default for Histogram {
     fn default() -> Self {
-        Self { counts: [0; 256], total: 0 }
+        Self {
+            counts: [0; 256],
+            total: 0,
+        }
     }
 }
 
@@ -152,8 +180,15 @@ impl Histogram {
         let mut histogram = Self::default();
         // A long stream is sampled.
         let step = bytes.len() / 8192 + 1;
-        for word in bytes.as_chunks::<8>().0.iter().step_by(step).filter(|&&word| word != [word[0]; 8]) {
-            word.iter().for_each(|&byte| histogram.counts[usize::from(byte)] += step as u32);
+        for word in bytes
+            .as_chunks::<8>()
+            .0
+            .iter()
+            .step_by(step)
+            .filter(|&&word| word != [word[0]; 8])
+        {
+            word.iter()
+                .for_each(|&byte| histogram.counts[usize::from(byte)] += step as u32);
             histogram.total += 8 * step as u32;
         }
         histogram
@@ -172,6 +207,7 @@ impl Histogram {
 
     fn bits(&self) -> f32 {
         let used = self.counts.iter().filter(|&&count| count > 0);
-        used.map(|&count| count as f32 * (self.total as f32 / count as f32).log2().max(1.0)).sum()
+        used.map(|&count| count as f32 * (self.total as f32 / count as f32).log2().max(1.0))
+            .sum()
     }
 }

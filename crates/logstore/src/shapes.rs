@@ -41,7 +41,9 @@ impl Interner {
 
     #[inline]
     pub fn find(&self, text: &[u8]) -> Option<u32> {
-        self.table.find(self.hasher.hash_one(text), |&id| self.get(id) == text).copied()
+        self.table
+            .find(self.hasher.hash_one(text), |&id| self.get(id) == text)
+            .copied()
     }
 
     #[inline]
@@ -51,7 +53,9 @@ impl Interner {
             self.bytes.extend_from_slice(text);
             self.spans.push(start..self.bytes.len() as u32);
             let mut table = std::mem::take(&mut self.table);
-            table.insert_unique(self.hasher.hash_one(text), id, |&id| self.hasher.hash_one(self.get(id)));
+            table.insert_unique(self.hasher.hash_one(text), id, |&id| {
+                self.hasher.hash_one(self.get(id))
+            });
             self.table = table;
             id
         })
@@ -87,18 +91,28 @@ pub(crate) struct Shapes {
 
 impl Shapes {
     /// Takes one block's worth off the front of `chunks`, which lie in `text`.
-    pub fn read(&mut self, text: &[u8], chunks: &mut &[Chunk], memory: usize) -> Result<(), SourceError> {
+    pub fn read(
+        &mut self,
+        text: &[u8],
+        chunks: &mut &[Chunk],
+        memory: usize,
+    ) -> Result<(), SourceError> {
         self.skeletons.clear();
         self.shapes.clear();
         self.pieces.clear();
         self.marks.clear();
         self.parts.clear();
         self.mining_memory = 0;
-        while let Some(chunk) = (self.memory() < memory).then(|| chunks.split_off_first()).flatten() {
+        while let Some(chunk) = (self.memory() < memory)
+            .then(|| chunks.split_off_first())
+            .flatten()
+        {
             let base = chunk.range.start;
             let mut done = base;
             chunk.records(text, |record| {
-                let Some(span) = record.text.filter(|span| !span.is_empty()) else { return };
+                let Some(span) = record.text.filter(|span| !span.is_empty()) else {
+                    return;
+                };
                 self.frame(text, done..base + span.start, chunk.format);
                 done = base + record.end;
                 let json = text[base + span.start] == b'{';
@@ -126,7 +140,11 @@ impl Shapes {
                     .find(|&end| end >= FRAME_BYTES || rest[end - 1..].starts_with(b"\n{"))
                     .unwrap_or(rest.len()),
             };
-            self.piece(text, span.start..span.start + length, format == Format::Otlp);
+            self.piece(
+                text,
+                span.start..span.start + length,
+                format == Format::Otlp,
+            );
             span.start += length;
         }
     }
@@ -140,11 +158,20 @@ impl Shapes {
             self.skeleton.extend_from_slice(VERBATIM);
             self.marks.push(span.end as u32);
         } else {
-            lex(&text[span.clone()], span.start as u32, &mut self.skeleton, &mut self.marks);
+            lex(
+                &text[span.clone()],
+                span.start as u32,
+                &mut self.skeleton,
+                &mut self.marks,
+            );
         }
         let id = self.skeletons.intern(&self.skeleton);
         if id as usize == self.shapes.len() {
-            self.shapes.push(Shape { pieces: 0, values: (self.marks.len() - first_value) as u32, json });
+            self.shapes.push(Shape {
+                pieces: 0,
+                values: (self.marks.len() - first_value) as u32,
+                json,
+            });
             for part in skeleton::parts(&self.skeleton, json) {
                 if self.parts.insert(self.skeletons.hasher.hash_one(part)) {
                     self.mining_memory += 240 + 10 * part.len();

@@ -17,7 +17,10 @@ const JOINS: &[u8; 5] = b".:-/,";
 
 #[inline]
 pub(crate) fn join_mark(separator: u8) -> u8 {
-    b'4' + JOINS.iter().position(|&join| join == separator).unwrap_or(0) as u8
+    b'4' + JOINS
+        .iter()
+        .position(|&join| join == separator)
+        .unwrap_or(0) as u8
 }
 
 fn is_join(mark: u8) -> bool {
@@ -32,14 +35,32 @@ pub(crate) fn is_value(mark: u8) -> bool {
 pub(crate) fn values(skeleton: &[u8]) -> impl Iterator<Item = Range<usize>> {
     (0..skeleton.len())
         .filter(|&at| is_value(skeleton[at]))
-        .map(|at| at..at + 1 + skeleton[at + 1..].iter().take_while(|&&mark| is_join(mark)).count())
+        .map(|at| {
+            at..at
+                + 1
+                + skeleton[at + 1..]
+                    .iter()
+                    .take_while(|&&mark| is_join(mark))
+                    .count()
+        })
 }
 
 /// The skeleton whole or, if `cut`, in parts that end after a JSON object, array or string.
 pub(crate) fn parts(skeleton: &[u8], cut: bool) -> impl Iterator<Item = &[u8]> {
-    let commas = memchr::memchr_iter(b',', if cut { &skeleton[..skeleton.len() - 1] } else { &[] });
-    let ends = commas
-        .filter(|&at| matches!(skeleton[..at + 2], [.., b'}' | b']' | b'"', _, b'"' | b'{' | b' ' | b'\n']));
+    let commas = memchr::memchr_iter(
+        b',',
+        if cut {
+            &skeleton[..skeleton.len() - 1]
+        } else {
+            &[]
+        },
+    );
+    let ends = commas.filter(|&at| {
+        matches!(
+            skeleton[..at + 2],
+            [.., b'}' | b']' | b'"', _, b'"' | b'{' | b' ' | b'\n']
+        )
+    });
     let mut start = 0;
     ends.map(|at| at + 1)
         .chain([skeleton.len()])
@@ -77,7 +98,11 @@ pub(crate) fn template_text(skeleton: &[u8]) -> Vec<u8> {
             UUID => b"uuid",
             _ => b"*",
         });
-        text.extend(marks[1..].iter().flat_map(|mark| [JOINS[usize::from(mark - b'4')], b'#']));
+        text.extend(
+            marks[1..]
+                .iter()
+                .flat_map(|mark| [JOINS[usize::from(mark - b'4')], b'#']),
+        );
         text.push(b'>');
     }
     literal(&mut text, &skeleton[copied..]);

@@ -24,7 +24,12 @@ use crate::{Effort, WriteError, pages};
 /// The pages of one column of one row group.
 type Chunk = Vec<CompressedPage>;
 
-const BLOCK_TABLES: [&Table; 4] = [&layout::ROWS, &layout::VARIABLES, &layout::NUMBERS, &layout::WORDS];
+const BLOCK_TABLES: [&Table; 4] = [
+    &layout::ROWS,
+    &layout::VARIABLES,
+    &layout::NUMBERS,
+    &layout::WORDS,
+];
 
 /// One block's chunk of each of [`BLOCK_TABLES`].
 pub(crate) struct BlockChunks([Chunk; 4]);
@@ -39,23 +44,42 @@ impl BlockChunks {
         planes: &mut Vec<u8>,
     ) -> Result<Self, WriteError> {
         let level = effort.zstd_level;
-        let rules: Vec<_> = rules.iter().enumerate().map(|(own, rule)| rule.print(own)).collect();
+        let rules: Vec<_> = rules
+            .iter()
+            .enumerate()
+            .map(|(own, rule)| rule.print(own))
+            .collect();
         let words = numbers.words.iter().map(|&word| values.words.get(word));
-        let mut integers = || pages::integers(&numbers.numbers, &numbers.stream_ends, level, planes);
+        let mut integers =
+            || pages::integers(&numbers.numbers, &numbers.stream_ends, level, planes);
         let others = || -> io::Result<_> {
             let rules = pages::strings(rules.iter().map(Vec::as_slice), &[], level)?;
-            Ok((pages::dictionary(rows, level)?, rules, pages::strings(words, &numbers.word_ends, level)?))
+            Ok((
+                pages::dictionary(rows, level)?,
+                rules,
+                pages::strings(words, &numbers.word_ends, level)?,
+            ))
         };
         let (integers, others) = if effort.one_batch {
             thread::scope(|scope| {
                 let others = scope.spawn(others);
-                (integers(), others.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                (
+                    integers(),
+                    others
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                )
             })
         } else {
             (integers(), others())
         };
         let (rows, rules, words) = others?;
-        Ok(Self([rows.into(), vec![rules], vec![integers?], vec![words]]))
+        Ok(Self([
+            rows.into(),
+            vec![rules],
+            vec![integers?],
+            vec![words],
+        ]))
     }
 }
 
@@ -66,12 +90,20 @@ pub(crate) struct Tables {
 
 impl Tables {
     pub fn create(folder: &Path) -> Result<Self, WriteError> {
-        let block_tables = BLOCK_TABLES.iter().map(|table| TableWriter::create(folder, table));
-        Ok(Self { folder: folder.into(), block_tables: block_tables.collect::<Result<_, _>>()? })
+        let block_tables = BLOCK_TABLES
+            .iter()
+            .map(|table| TableWriter::create(folder, table));
+        Ok(Self {
+            folder: folder.into(),
+            block_tables: block_tables.collect::<Result<_, _>>()?,
+        })
     }
 
     pub fn append(&mut self, chunks: BlockChunks) -> Result<(), WriteError> {
-        self.block_tables.iter_mut().zip(chunks.0).try_for_each(|(table, chunk)| table.append([chunk]))
+        self.block_tables
+            .iter_mut()
+            .zip(chunks.0)
+            .try_for_each(|(table, chunk)| table.append([chunk]))
     }
 
     pub fn close<'a>(
@@ -84,13 +116,19 @@ impl Tables {
         let sizes: Vec<_> = files.iter().map(|file| file.size).collect();
         let mut listing = TableWriter::create(&self.folder, &layout::FILES)?;
         listing.append([
-            vec![pages::strings(files.iter().map(|file| file.name.as_bytes()), &[], level)?],
+            vec![pages::strings(
+                files.iter().map(|file| file.name.as_bytes()),
+                &[],
+                level,
+            )?],
             vec![pages::integers(&sizes, &[], level, &mut Vec::new())?],
         ])?;
         let mut texts = TableWriter::create(&self.folder, &layout::TEMPLATES)?;
         texts.append([vec![pages::strings(templates, &[], level)?]])?;
         self.block_tables.extend([listing, texts]);
-        self.block_tables.into_iter().try_for_each(|table| Ok(table.0.close().map(drop)?))
+        self.block_tables
+            .into_iter()
+            .try_for_each(|table| Ok(table.0.close().map(drop)?))
     }
 }
 
@@ -98,10 +136,18 @@ struct TableWriter(SerializedFileWriter<File>);
 
 impl TableWriter {
     fn create(folder: &Path, table: &Table) -> Result<Self, WriteError> {
-        let properties =
-            WriterProperties::builder().set_created_by(String::new()).set_offset_index_disabled(true);
-        let (file, schema) = (File::create(folder.join(table.file))?, parse_message_type(table.schema)?);
-        Ok(Self(SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties.build()))?))
+        let properties = WriterProperties::builder()
+            .set_created_by(String::new())
+            .set_offset_index_disabled(true);
+        let (file, schema) = (
+            File::create(folder.join(table.file))?,
+            parse_message_type(table.schema)?,
+        );
+        Ok(Self(SerializedFileWriter::new(
+            file,
+            Arc::new(schema),
+            Arc::new(properties.build()),
+        )?))
     }
 
     fn append(&mut self, chunks: impl IntoIterator<Item = Chunk>) -> Result<(), WriteError> {

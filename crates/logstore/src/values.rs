@@ -53,8 +53,14 @@ impl Values {
         self.words.clear();
         self.integers.resize(events.events.len(), 0);
         for (column, pattern) in events.columns.iter().zip(patterns) {
-            let (events, integers) = (&events.events[column.clone()], &mut self.integers[column.clone()]);
-            let kind = if events.iter().all(|event| same_text(text, event, &events[0])) {
+            let (events, integers) = (
+                &events.events[column.clone()],
+                &mut self.integers[column.clone()],
+            );
+            let kind = if events
+                .iter()
+                .all(|event| same_text(text, event, &events[0]))
+            {
                 Kind::Constant(token(text, &events[0]).to_vec())
             } else {
                 let number = match pattern {
@@ -64,7 +70,9 @@ impl Values {
                     [b'#', ..] => decimals(text, events, pattern, &mut self.parsed, integers),
                     _ => None,
                 };
-                Kind::Varying(number.unwrap_or_else(|| words(text, events, &mut self.words, integers)))
+                Kind::Varying(
+                    number.unwrap_or_else(|| words(text, events, &mut self.words, integers)),
+                )
             };
             self.kinds.push(kind);
         }
@@ -79,7 +87,12 @@ fn token<'t>(text: &'t [u8], event: &Event) -> &'t [u8] {
 #[inline]
 fn same_text(text: &[u8], a: &Event, b: &Event) -> bool {
     let length = a.end - a.start;
-    let load = |event: &Event| text[event.start as usize..].first_chunk().copied().map(u128::from_le_bytes);
+    let load = |event: &Event| {
+        text[event.start as usize..]
+            .first_chunk()
+            .copied()
+            .map(u128::from_le_bytes)
+    };
     length == b.end - b.start
         && match (load(a), load(b)) {
             // Most values are short, and one wide comparison beats a call to `memcmp`.
@@ -93,8 +106,8 @@ fn counts(text: &[u8], events: &[Event], integers: &mut [u64]) -> Option<Form> {
     const EACH: u64 = u64::MAX / 255;
     for (event, integer) in events.iter().zip(integers) {
         let unused_bits = 64_u32.checked_sub(8 * (event.end - event.start))?;
-        let word =
-            u64::from_le_bytes(*text[event.start as usize..].first_chunk()?) ^ (EACH * u64::from(b'0'));
+        let word = u64::from_le_bytes(*text[event.start as usize..].first_chunk()?)
+            ^ (EACH * u64::from(b'0'));
         let digits = word << unused_bits;
         let is_padded = word as u8 == 0 && unused_bits < 56;
         if (digits.wrapping_add(EACH * 0x76) | digits) & (EACH * 0x80) != 0 || is_padded {
@@ -104,18 +117,33 @@ fn counts(text: &[u8], events: &[Event], integers: &mut [u64]) -> Option<Form> {
         let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
         *integer = (fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff;
     }
-    Some(Form::Number { signed: false, fields: vec![Field { width: 1, digits: Digits::Decimal, radix: 0 }] })
+    Some(Form::Number {
+        signed: false,
+        fields: vec![Field {
+            width: 1,
+            digits: Digits::Decimal,
+            radix: 0,
+        }],
+    })
 }
 
 fn decimals(
     text: &[u8],
     events: &[Event],
     pattern: &[u8],
-    Parsed { runs, fields: parts }: &mut Parsed,
+    Parsed {
+        runs,
+        fields: parts,
+    }: &mut Parsed,
     integers: &mut [u64],
 ) -> Option<Form> {
     let count = pattern.len().div_ceil(2);
-    let mut surveys = [Survey { largest: 0, shortest: u8::MAX, longest: 0, longest_padded: 0 }; FIELDS];
+    let mut surveys = [Survey {
+        largest: 0,
+        shortest: u8::MAX,
+        longest: 0,
+        longest_padded: 0,
+    }; FIELDS];
     let mut signed = false;
     runs.clear();
     parts.clear();
@@ -123,12 +151,18 @@ fn decimals(
         let token = token(text, &same[0]);
         let negative = token[0] == b'-';
         signed |= negative;
-        let mut run = Run { digits: [0; FIELDS], negative, events: same.len() as u32 };
+        let mut run = Run {
+            digits: [0; FIELDS],
+            negative,
+            events: same.len() as u32,
+        };
         let mut at = usize::from(negative);
         for (field, survey) in surveys[..count].iter_mut().enumerate() {
             let (start, mut value) = (at, 0_u64);
-            while let Some(digit) =
-                token.get(at).map(|byte| byte.wrapping_sub(b'0')).filter(|&digit| digit < 10)
+            while let Some(digit) = token
+                .get(at)
+                .map(|byte| byte.wrapping_sub(b'0'))
+                .filter(|&digit| digit < 10)
             {
                 value = value.wrapping_mul(10).wrapping_add(digit.into());
                 at += 1;
@@ -154,7 +188,11 @@ fn decimals(
     for (index, survey) in surveys[..count].iter().enumerate() {
         let width = survey.width();
         let top = 10_u64.pow(survey.longest.into());
-        let top_value = if width.is_some() { survey.largest } else { top.checked_add(survey.largest)? };
+        let top_value = if width.is_some() {
+            survey.largest
+        } else {
+            top.checked_add(survey.largest)?
+        };
         let radix = match (index, width, pattern.get((2 * index).wrapping_sub(1))) {
             (0, ..) => 0,
             (_, None, _) => top.checked_mul(2)?,
@@ -164,18 +202,34 @@ fn decimals(
             _ => top,
         };
         largest = largest.checked_mul(radix)?.checked_add(top_value)?;
-        let digits = if width.is_some() { Digits::Decimal } else { Digits::Marked };
-        fields.push(Field { width: width.unwrap_or(0), digits, radix });
+        let digits = if width.is_some() {
+            Digits::Decimal
+        } else {
+            Digits::Marked
+        };
+        fields.push(Field {
+            width: width.unwrap_or(0),
+            digits,
+            radix,
+        });
     }
     largest.checked_mul(1 + u64::from(signed))?;
 
     let mut integers = integers;
     for (run, parts) in runs.iter().zip(parts.chunks_exact(count)) {
         let packed = fields.iter().enumerate().fold(0, |packed, (index, field)| {
-            let mark = if field.digits == Digits::Marked { 10_u64.pow(run.digits[index].into()) } else { 0 };
+            let mark = if field.digits == Digits::Marked {
+                10_u64.pow(run.digits[index].into())
+            } else {
+                0
+            };
             packed * field.radix + mark + parts[index]
         });
-        let value = if signed { packed << 1 | u64::from(run.negative) } else { packed };
+        let value = if signed {
+            packed << 1 | u64::from(run.negative)
+        } else {
+            packed
+        };
         integers.split_off_mut(..run.events as usize)?.fill(value);
     }
     Some(Form::Number { signed, fields })
@@ -187,7 +241,9 @@ impl Survey {
         self.largest = self.largest.max(value);
         self.shortest = self.shortest.min(digits);
         self.longest = self.longest.max(digits);
-        self.longest_padded = self.longest_padded.max(if starts_with_zero { digits } else { 0 });
+        self.longest_padded = self
+            .longest_padded
+            .max(if starts_with_zero { digits } else { 0 });
     }
 
     /// The width that padding with zeros gives every value back under, if there is one.
@@ -197,7 +253,12 @@ impl Survey {
 }
 
 fn hex(text: &[u8], events: &[Event], integers: &mut [u64]) -> Option<Form> {
-    let mut survey = Survey { largest: 0, shortest: u8::MAX, longest: 0, longest_padded: 0 };
+    let mut survey = Survey {
+        largest: 0,
+        shortest: u8::MAX,
+        longest: 0,
+        longest_padded: 0,
+    };
     let (mut lower, mut upper) = (false, false);
     for (event, integer) in events.iter().zip(integers) {
         let token = Some(token(text, event)).filter(|token| token.len() <= 16)?;
@@ -211,7 +272,14 @@ fn hex(text: &[u8], events: &[Event], integers: &mut [u64]) -> Option<Form> {
         (_, false) => Digits::LowerHex,
         (_, true) => Digits::UpperHex,
     };
-    Some(Form::Number { signed: false, fields: vec![Field { width: survey.width()?, digits, radix: 0 }] })
+    Some(Form::Number {
+        signed: false,
+        fields: vec![Field {
+            width: survey.width()?,
+            digits,
+            radix: 0,
+        }],
+    })
 }
 
 fn words(text: &[u8], events: &[Event], words: &mut Interner, integers: &mut [u64]) -> Form {
@@ -233,13 +301,17 @@ fn words(text: &[u8], events: &[Event], words: &mut Interner, integers: &mut [u6
         let mut word = token(text, &same[0]);
         if form != Form::Text {
             digits.clear();
-            word.split(|&byte| byte == b'-').for_each(|group| digits.extend_from_slice(group));
+            word.split(|&byte| byte == b'-')
+                .for_each(|group| digits.extend_from_slice(group));
             bytes.resize(digits.len() / 2, 0);
             hex::decode_to_slice(&digits, &mut bytes).expect("every value was checked to be hex");
             word = &bytes;
         }
         let id = u64::from(words.intern(word)) + 1;
-        integers.by_ref().take(same.len()).for_each(|integer| *integer = id);
+        integers
+            .by_ref()
+            .take(same.len())
+            .for_each(|integer| *integer = id);
     }
     form
 }

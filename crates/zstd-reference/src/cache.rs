@@ -13,8 +13,14 @@ pub struct Cache(Option<PathBuf>);
 impl Cache {
     /// Under `XDG_CACHE_HOME`, or else `~/.cache`.
     pub fn of_this_machine() -> Self {
-        let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-        Self(chosen.or_else(|| Some(env::home_dir()?.join(".cache"))).map(|root| root.join("zstd-reference")))
+        let chosen = env::var_os("XDG_CACHE_HOME")
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute());
+        Self(
+            chosen
+                .or_else(|| Some(env::home_dir()?.join(".cache")))
+                .map(|root| root.join("zstd-reference")),
+        )
     }
 
     pub fn at(folder: PathBuf) -> Self {
@@ -42,11 +48,20 @@ impl Cache {
 }
 
 fn key(frame: &[Content], level: i32) -> String {
-    let contents = frame.iter().fold(Sha256::new(), |hasher, file| hasher.chain_update(file.sha256));
-    format!("{}-{level}-{}", library_version(), hex::encode(contents.finalize()))
+    let contents = frame.iter().fold(Sha256::new(), |hasher, file| {
+        hasher.chain_update(file.sha256)
+    });
+    format!(
+        "{}-{level}-{}",
+        library_version(),
+        hex::encode(contents.finalize())
+    )
 }
 
 /// The check value turns a damaged or misplaced entry into a miss.
 fn entry(key: &str, size: u64) -> String {
-    format!("{size} {}\n", hex::encode(Sha256::digest(format!("{key} {size}"))))
+    format!(
+        "{size} {}\n",
+        hex::encode(Sha256::digest(format!("{key} {size}")))
+    )
 }

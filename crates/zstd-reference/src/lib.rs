@@ -51,13 +51,24 @@ pub struct Reference<'a> {
 impl<'a> Reference<'a> {
     /// One frame for each file, or if `joined` one for all.
     pub fn new(files: &'a [Content], joined: bool, level: i32, cache: &'a Cache) -> Self {
-        let frames = if joined { vec![files] } else { files.chunks(1).collect() };
-        Self { frames, level, cache }
+        let frames = if joined {
+            vec![files]
+        } else {
+            files.chunks(1).collect()
+        };
+        Self {
+            frames,
+            level,
+            cache,
+        }
     }
 
     /// The size, if it needs no file to be read.
     pub fn cached(&self) -> Option<u64> {
-        self.frames.iter().map(|frame| self.cache.get(frame, self.level)).sum()
+        self.frames
+            .iter()
+            .map(|frame| self.cache.get(frame, self.level))
+            .sum()
     }
 
     /// The size. `advance` is told of input as it is dealt with.
@@ -72,12 +83,18 @@ impl<'a> Reference<'a> {
             Ok(size)
         };
         let cores = thread::available_parallelism().map_or(1, usize::from) as u32;
-        let (large, mut small): (Vec<&[Content]>, Vec<_>) =
-            self.frames.iter().partition(|frame| total(frame) >= LARGE_BYTES);
+        let (large, mut small): (Vec<&[Content]>, Vec<_>) = self
+            .frames
+            .iter()
+            .partition(|frame| total(frame) >= LARGE_BYTES);
         // The longest first, so that no core is left alone with one at the end.
         small.sort_by_key(|frame| std::cmp::Reverse(total(frame)));
         let large: Result<u64, Error> = large.into_iter().map(|frame| size(frame, cores)).sum();
-        let small: Result<u64, Error> = small.into_iter().par_bridge().map(|frame| size(frame, 1)).sum();
+        let small: Result<u64, Error> = small
+            .into_iter()
+            .par_bridge()
+            .map(|frame| size(frame, 1))
+            .sum();
         Ok(large? + small?)
     }
 }
@@ -87,26 +104,38 @@ fn total(frame: &[Content]) -> u64 {
 }
 
 /// Checks each digest on the way, so that the cache holds only sizes of bytes hashed here.
-fn compress(frame: &[Content], level: i32, workers: u32, advance: &dyn Fn(u64)) -> Result<u64, Error> {
+fn compress(
+    frame: &[Content],
+    level: i32,
+    workers: u32,
+    advance: &dyn Fn(u64),
+) -> Result<u64, Error> {
     let failed = |code| io::Error::other(zstd_safe::get_error_name(code));
     let mut context = CCtx::create();
-    for parameter in
-        [CParameter::CompressionLevel(level), CParameter::NbWorkers(workers), CParameter::ChecksumFlag(true)]
-    {
+    for parameter in [
+        CParameter::CompressionLevel(level),
+        CParameter::NbWorkers(workers),
+        CParameter::ChecksumFlag(true),
+    ] {
         context.set_parameter(parameter).map_err(failed)?;
     }
-    context.set_pledged_src_size(Some(total(frame))).map_err(failed)?;
+    context
+        .set_pledged_src_size(Some(total(frame)))
+        .map_err(failed)?;
     let (mut size, mut reported, mut discarded) = (0, 0, vec![0; CCtx::out_size()]);
     let mut feed = |bytes: &[u8], directive| -> io::Result<()> {
         let mut input = InBuffer::around(bytes);
         loop {
             let mut output = OutBuffer::around(&mut discarded[..]);
-            let left = context.compress_stream2(&mut output, &mut input, directive).map_err(failed)?;
+            let left = context
+                .compress_stream2(&mut output, &mut input, directive)
+                .map_err(failed)?;
             size += output.pos() as u64;
             // Workers take in far more than they have dealt with.
             let consumed = context.get_frame_progression().consumed.max(reported);
             advance(consumed - std::mem::replace(&mut reported, consumed));
-            if input.pos() == bytes.len() && (left == 0 || directive == Directive::ZSTD_e_continue) {
+            if input.pos() == bytes.len() && (left == 0 || directive == Directive::ZSTD_e_continue)
+            {
                 return Ok(());
             }
         }
@@ -119,7 +148,14 @@ fn compress(frame: &[Content], level: i32, workers: u32, advance: &dyn Fn(u64)) 
             unread = unread
                 .checked_sub(buffer.len() as u64)
                 .ok_or_else(|| Error::Changed(content.path.clone()))?;
-            feed(&buffer, if unread == 0 { Directive::ZSTD_e_end } else { Directive::ZSTD_e_continue })?;
+            feed(
+                &buffer,
+                if unread == 0 {
+                    Directive::ZSTD_e_end
+                } else {
+                    Directive::ZSTD_e_continue
+                },
+            )?;
             buffer.clear();
         }
         if hasher.finalize()[..] != content.sha256 {

@@ -15,15 +15,21 @@ fn content(folder: &TempDir, name: &str, bytes: &[u8]) -> Content {
 }
 
 fn text(lines: u64) -> Vec<u8> {
-    (0..lines).flat_map(|n| format!("line {} of {}\n", n * n % 9973, n / 7).into_bytes()).collect()
+    (0..lines)
+        .flat_map(|n| format!("line {} of {}\n", n * n % 9973, n / 7).into_bytes())
+        .collect()
 }
 
 /// One frame with a size and a checksum, on a number of workers that the crate never picks here.
 fn frame_size(bytes: &[u8], level: i32) -> u64 {
     let mut encoder = zstd::Encoder::new(Vec::new(), level).unwrap();
-    encoder.set_parameter(zstd::zstd_safe::CParameter::NbWorkers(3)).unwrap();
+    encoder
+        .set_parameter(zstd::zstd_safe::CParameter::NbWorkers(3))
+        .unwrap();
     encoder.include_checksum(true).unwrap();
-    encoder.set_pledged_src_size(Some(bytes.len() as u64)).unwrap();
+    encoder
+        .set_pledged_src_size(Some(bytes.len() as u64))
+        .unwrap();
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap().len() as u64
 }
@@ -33,10 +39,20 @@ fn the_size_is_that_of_real_frames_on_any_number_of_workers() {
     let folder = TempDir::new().unwrap();
     let cache = Cache::at(folder.path().join("cache"));
     let (long, short) = (text(500_000), text(10));
-    let files =
-        [content(&folder, "long", &long), content(&folder, "empty", b""), content(&folder, "short", &short)];
-    let size = |joined| Reference::new(&files, joined, 1, &cache).measure(&|_| {}).unwrap();
-    assert_eq!(size(false), frame_size(&long, 1) + frame_size(b"", 1) + frame_size(&short, 1));
+    let files = [
+        content(&folder, "long", &long),
+        content(&folder, "empty", b""),
+        content(&folder, "short", &short),
+    ];
+    let size = |joined| {
+        Reference::new(&files, joined, 1, &cache)
+            .measure(&|_| {})
+            .unwrap()
+    };
+    assert_eq!(
+        size(false),
+        frame_size(&long, 1) + frame_size(b"", 1) + frame_size(&short, 1)
+    );
     assert_eq!(size(true), frame_size(&[long, short].concat(), 1));
 }
 
@@ -45,13 +61,20 @@ fn the_cache_answers_by_digest_and_level_and_ignores_damage() {
     let folder = TempDir::new().unwrap();
     let cache = Cache::at(folder.path().join("cache"));
     let files = [content(&folder, "a", &text(1000))];
-    let size = Reference::new(&files, false, 19, &cache).measure(&|_| {}).unwrap();
+    let size = Reference::new(&files, false, 19, &cache)
+        .measure(&|_| {})
+        .unwrap();
     fs::remove_file(&files[0].path).unwrap();
     assert_eq!(
         [19, 18].map(|level| Reference::new(&files, false, level, &cache).cached()),
         [Some(size), None]
     );
-    let entry = fs::read_dir(folder.path().join("cache")).unwrap().next().unwrap().unwrap().path();
+    let entry = fs::read_dir(folder.path().join("cache"))
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
     fs::write(&entry, format!("9{}", fs::read_to_string(&entry).unwrap())).unwrap();
     assert_eq!(Reference::new(&files, false, 19, &cache).cached(), None);
 }

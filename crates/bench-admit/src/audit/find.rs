@@ -19,7 +19,10 @@ pub(super) fn bundles_and_archives(folder: &Path) -> Result<(Vec<PathBuf>, Vec<P
         return Err(Error::NotAFolder(folder.into()));
     }
     let (mut bundles, mut archives) = (Vec::new(), Vec::new());
-    let mut entries = WalkDir::new(folder).max_depth(MOST_DEPTH).sort_by_file_name().into_iter();
+    let mut entries = WalkDir::new(folder)
+        .max_depth(MOST_DEPTH)
+        .sort_by_file_name()
+        .into_iter();
     while let Some(entry) = entries.next() {
         let path = match entry {
             Ok(entry) if entry.file_type().is_dir() || entry.depth() == 0 => entry.into_path(),
@@ -31,19 +34,30 @@ pub(super) fn bundles_and_archives(folder: &Path) -> Result<(Vec<PathBuf>, Vec<P
                     .map(PathBuf::from);
                 bundles.extend(recorded_for.filter(|bundle| !bundle.exists()));
                 let is_archive = entry.path().extension().is_some_and(|extension| {
-                    ARCHIVES.iter().any(|known| extension.eq_ignore_ascii_case(known))
+                    ARCHIVES
+                        .iter()
+                        .any(|known| extension.eq_ignore_ascii_case(known))
                 });
                 archives.extend(is_archive.then(|| entry.into_path()));
                 continue;
             }
             // Admission reports a folder that cannot be read.
             Err(error) => {
-                bundles.extend(error.path().filter(|path| path.is_dir()).map(Path::to_owned));
+                bundles.extend(
+                    error
+                        .path()
+                        .filter(|path| path.is_dir())
+                        .map(Path::to_owned),
+                );
                 continue;
             }
         };
-        if [layout::SAMPLES, layout::RUN].iter().any(|part| path.join(part).symlink_metadata().is_ok())
-            || [layout::SEAL, layout::SPEC].iter().all(|part| path.join(part).symlink_metadata().is_ok())
+        if [layout::SAMPLES, layout::RUN]
+            .iter()
+            .any(|part| path.join(part).symlink_metadata().is_ok())
+            || [layout::SEAL, layout::SPEC]
+                .iter()
+                .all(|part| path.join(part).symlink_metadata().is_ok())
         {
             entries.skip_current_dir();
             bundles.push(path);

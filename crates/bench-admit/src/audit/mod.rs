@@ -1,22 +1,23 @@
 //! `bench-admit audit DIR`: admits every bundle again, and shows what one verdict cannot.
 
 mod changes;
+mod entry;
 mod find;
 mod history;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use bench_format::digest::Digest;
 use bench_format::text::{counted, printable};
-use bench_format::verdict::{Basis, Conclusion, Problem, ProblemCode};
+use bench_format::verdict::{Problem, ProblemCode};
 use clap::Args;
 use serde::Serialize;
 
+use self::entry::{Entry, RunFacts};
 use self::history::{Attempts, ThresholdChange};
-use crate::admission::{Conditions, Judged};
+use crate::admission::Conditions;
 use crate::error::Error;
 use crate::formats::{TextOrJson, words};
+use crate::judged::Judged;
 use crate::output::{self, Table};
 
 #[derive(Args)]
@@ -46,43 +47,6 @@ pub struct Audit {
 }
 
 #[derive(Serialize)]
-struct Entry {
-    /// From the audited folder. Of shards, the first.
-    path: String,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    other_shards: Vec<String>,
-    verdict: Conclusion,
-    basis: Option<Basis>,
-    /// The signer's key, if it is signed.
-    signer: Option<String>,
-    /// Why it is not a pass.
-    reason: Option<String>,
-    problems: Vec<Problem>,
-    recorded: Option<Conclusion>,
-    /// The gates that the recorded verdict was on; `null` for all.
-    recorded_scope: Option<Vec<String>>,
-    /// How it differs from the recorded verdict.
-    changes: Vec<String>,
-    /// `null` for a rejected bundle, of which nothing is believed.
-    run: Option<RunFacts>,
-}
-
-#[derive(Serialize)]
-struct RunFacts {
-    spec: String,
-    spec_sha256: Digest,
-    seal_sha256: Digest,
-    commit: Option<String>,
-    hardware_kind: String,
-    started: String,
-    params: BTreeMap<String, String>,
-    /// By gate: all that decides how hard it is.
-    thresholds: BTreeMap<String, String>,
-    #[serde(skip)]
-    commit_shown: String,
-}
-
-#[derive(Serialize)]
 struct Findings {
     bundles: Vec<Entry>,
     threshold_changes: Vec<ThresholdChange>,
@@ -91,8 +55,11 @@ struct Findings {
 
 impl Audit {
     pub fn run(self) -> Result<u8, Error> {
-        let judge =
-            Conditions { allowed_signers: self.allowed_signers.clone(), ..Conditions::default() }.load()?;
+        let judge = Conditions {
+            allowed_signers: self.allowed_signers.clone(),
+            ..Conditions::default()
+        }
+        .load()?;
         if let Some(file) = self
             .spec
             .as_ref()
@@ -111,10 +78,12 @@ impl Audit {
         let mut bundles = judge.judge_runs(&present, |judged| self.entry(judged))?;
         bundles.extend(gone.into_iter().map(|path| {
             let message = "a verdict is recorded for this bundle, and the bundle is gone".into();
-            self.entry(Judged::rejected(
+            self.entry(judge.reject(
                 vec![path],
-                vec![Problem { code: ProblemCode::FileMissing, message }],
-                judge.terms(),
+                vec![Problem {
+                    code: ProblemCode::FileMissing,
+                    message,
+                }],
             ))
         }));
         bundles.sort_by(|a, b| Path::new(&a.path).cmp(b.path.as_ref()));
@@ -132,7 +101,11 @@ impl Audit {
             TextOrJson::Json => output::print(&output::json(&findings))?,
         }
         let code = |entry: &Entry| {
-            if entry.run.is_none() { entry.verdict.exit_code() } else { u8::from(!entry.changes.is_empty()) }
+            if entry.run.is_none() {
+                entry.verdict.exit_code()
+            } else {
+                u8::from(!entry.changes.is_empty())
+            }
         };
         Ok(findings.bundles.iter().map(code).max().unwrap_or(0))
     }
@@ -140,34 +113,47 @@ impl Audit {
     fn entry(&self, judged: Judged) -> Entry {
         let (recorded, changes) = changes::since_recorded(&judged.paths[0], &judged);
         let verdict = judged.verdict;
-        let signer =
-            verdict.evidence.as_ref().and_then(|evidence| Some(evidence.signer.as_ref()?.key.clone()));
+        let signer = verdict
+            .evidence
+            .as_ref()
+            .and_then(|evidence| Some(evidence.signer.as_ref()?.key.clone()));
         let mut findings = verdict
             .findings
             .iter()
             .filter(|finding| !finding.advisory && verdict.verdict == finding.result.into());
-        let reason = findings
-            .find_map(|finding| Some(format!("{}: {}", words::name(finding), finding.reason.as_ref()?)));
-        let reason = reason.or_else(|| Some(verdict.reservations.first()?.reason.clone()));
-        let run = verdict.evidence.zip(judged.whole).map(|(evidence, whole)| RunFacts {
-            spec: evidence.spec_name,
-            spec_sha256: evidence.spec_sha256,
-            seal_sha256: evidence.seal_sha256,
-            commit_shown: words::commit(evidence.checkout.as_ref()),
-            commit: evidence.checkout.map(|checkout| checkout.commit),
-            hardware_kind: evidence.host.hardware_kind,
-            started: evidence.started,
-            params: evidence.params,
-            thresholds: whole.parts()[0]
-                .plan()
-                .spec
-                .gates
-                .iter()
-                .map(|gate| (gate.id.clone(), history::terms(gate)))
-                .collect(),
+        let reason = findings.find_map(|finding| {
+            Some(format!(
+                "{}: {}",
+                words::name(finding),
+                finding.reason.as_ref()?
+            ))
         });
+        let reason = reason.or_else(|| Some(verdict.reservations.first()?.reason.clone()));
+        let run = verdict
+            .evidence
+            .zip(judged.whole)
+            .map(|(evidence, whole)| RunFacts {
+                spec: evidence.spec_name,
+                spec_sha256: evidence.spec_sha256,
+                seal_sha256: evidence.seal_sha256,
+                commit_shown: words::commit(evidence.checkout.as_ref()),
+                commit: evidence.checkout.map(|checkout| checkout.commit),
+                hardware_kind: evidence.host.hardware_kind,
+                started: evidence.started,
+                params: evidence.params,
+                thresholds: whole
+                    .first()
+                    .plan()
+                    .gates
+                    .iter()
+                    .map(|gate| (gate.id.clone(), history::terms(gate)))
+                    .collect(),
+            });
         let shown = |bundle: &PathBuf| {
-            let inside = bundle.strip_prefix(&self.folder).ok().filter(|path| path != &Path::new(""));
+            let inside = bundle
+                .strip_prefix(&self.folder)
+                .ok()
+                .filter(|path| path != &Path::new(""));
             inside.unwrap_or(bundle).to_string_lossy().into_owned()
         };
         Entry {
@@ -187,9 +173,15 @@ impl Audit {
 
     /// A rejected bundle is never filtered out, since what it says of itself is not believed.
     fn lets_through(&self, run: &RunFacts) -> bool {
-        let day = run.started.get(..10).and_then(|day| day.parse::<jiff::civil::Date>().ok());
+        let day = run
+            .started
+            .get(..10)
+            .and_then(|day| day.parse::<jiff::civil::Date>().ok());
         self.spec.as_ref().is_none_or(|spec| *spec == run.spec)
-            && self.hardware_kind.as_ref().is_none_or(|kind| *kind == run.hardware_kind)
+            && self
+                .hardware_kind
+                .as_ref()
+                .is_none_or(|kind| *kind == run.hardware_kind)
             && self.since.zip(day).is_none_or(|(since, day)| day >= since)
             && self.until.zip(day).is_none_or(|(until, day)| day <= until)
     }
@@ -198,17 +190,26 @@ impl Audit {
 impl Findings {
     fn render(&self) -> String {
         let mut table = Table::default();
-        table.row(None, ["verdict", "bundle", "spec", "commit", "hardware", "basis", "signed", "recorded"]);
+        table.row(
+            None,
+            [
+                "verdict", "bundle", "spec", "commit", "hardware", "basis", "signed", "recorded",
+            ],
+        );
         for entry in &self.bundles {
             let run = entry.run.as_ref().map_or(["-"; 3], |run| {
                 [&run.spec, &run.commit_shown, &run.hardware_kind].map(String::as_str)
             });
             let basis = entry.basis.map_or("-".into(), |basis| basis.to_string());
-            let recorded = entry.recorded.map_or("-".into(), |recorded| recorded.to_string())
+            let recorded = entry
+                .recorded
+                .map_or("-".into(), |recorded| recorded.to_string())
                 + &entry
                     .recorded_scope
                     .as_ref()
-                    .map_or(String::new(), |gates| format!(" (only {})", gates.join(", ")));
+                    .map_or(String::new(), |gates| {
+                        format!(" (only {})", gates.join(", "))
+                    });
             table.row(
                 Some(entry.verdict),
                 [entry.path.as_str()].into_iter().chain(run).chain([
@@ -218,7 +219,10 @@ impl Findings {
                 ]),
             );
             if !entry.other_shards.is_empty() {
-                table.under(&format!("with {}", counted(entry.other_shards.len() as u64, "more shard")));
+                table.under(&format!(
+                    "with {}",
+                    counted(entry.other_shards.len() as u64, "more shard")
+                ));
             }
             entry
                 .problems
@@ -226,22 +230,36 @@ impl Findings {
                 .take(3)
                 .for_each(|problem| table.under(&format!("{}: {}", problem.code, problem.message)));
             entry.reason.iter().for_each(|reason| table.under(reason));
-            entry.changes.iter().for_each(|change| table.under(&format!("changed: {change}")));
+            entry
+                .changes
+                .iter()
+                .for_each(|change| table.under(&format!("changed: {change}")));
         }
         let mut remarks = Table::default();
         self.threshold_changes
             .iter()
             .for_each(|change| remarks.row(None, ["thresholds:", &change.to_string()]));
-        self.attempts.iter().for_each(|attempts| remarks.row(None, ["attempts:", &attempts.to_string()]));
+        self.attempts
+            .iter()
+            .for_each(|attempts| remarks.row(None, ["attempts:", &attempts.to_string()]));
         remarks.row(None, ["note:", "each is judged by the spec inside it, and `changed` compares with a verdict that --record saved"]);
         remarks.row(
             None,
-            ["next:", "`bench-admit BUNDLE --spec AGREED` holds one to your spec, and shows its figures"],
+            [
+                "next:",
+                "`bench-admit BUNDLE --spec AGREED` holds one to your spec, and shows its figures",
+            ],
         );
-        let changed = self.bundles.iter().filter(|entry| !entry.changes.is_empty()).count();
+        let changed = self
+            .bundles
+            .iter()
+            .filter(|entry| !entry.changes.is_empty())
+            .count();
         let tally = history::tally(self.bundles.iter().map(|entry| entry.verdict));
-        let summary =
-            format!("{}: {tally}; {changed} changed\n", counted(self.bundles.len() as u64, "bundle"));
+        let summary = format!(
+            "{}: {tally}; {changed} changed\n",
+            counted(self.bundles.len() as u64, "bundle")
+        );
         [table.render(), remarks.render(), summary]
             .into_iter()
             .filter(|part| !part.is_empty())

@@ -4,21 +4,38 @@ use std::collections::BTreeSet;
 use std::error::Error;
 
 use bench_format::cell::SUBJECT;
+use bench_format::metric::Metric;
 use bench_format::text::printable;
 use bench_format::verdict::Evidence;
 
 pub fn render(evidence: &Evidence) -> Result<Vec<u8>, Box<dyn Error>> {
-    let others: BTreeSet<_> =
-        evidence.cells.iter().flat_map(|cell| cell.cell.0.keys()).filter(|&axis| axis != SUBJECT).collect();
-    let axes: Vec<_> = [SUBJECT].into_iter().chain(others.into_iter().map(String::as_str)).collect();
+    let others: BTreeSet<_> = evidence
+        .cells
+        .iter()
+        .flat_map(|cell| cell.cell.0.keys())
+        .filter(|&axis| axis != SUBJECT)
+        .collect();
+    let axes: Vec<_> = [SUBJECT]
+        .into_iter()
+        .chain(others.into_iter().map(String::as_str))
+        .collect();
     let mut table = csv::Writer::from_writer(Vec::new());
     table.write_record(
         axes.iter()
-            .chain(&["status", "samples", "median_ns", "min_ns", "max_ns", "p95_ns", "first_ns", "last_ns"])
+            .chain(&[
+                "status",
+                "samples",
+                "median_ns",
+                "min_ns",
+                "max_ns",
+                "p95_ns",
+                "first_ns",
+                "last_ns",
+            ])
             .map(|name| as_text(name)),
     )?;
     for cell in &evidence.cells {
-        let wall = cell.metrics.get("wall").map(|wall| {
+        let wall = cell.metrics.get(&Metric::Wall).map(|wall| {
             [
                 &wall.median,
                 &wall.min,
@@ -28,11 +45,17 @@ pub fn render(evidence: &Evidence) -> Result<Vec<u8>, Box<dyn Error>> {
                 &wall.last,
             ]
         });
-        let figures =
-            wall.map(|figures| figures.map(|figure| figure.approximately().to_string())).unwrap_or_default();
-        let values = axes.iter().map(|axis| as_text(cell.cell.get(axis).unwrap_or_default()));
-        table
-            .write_record(values.chain([cell.status.to_string(), cell.samples.to_string()]).chain(figures))?;
+        let figures = wall
+            .map(|figures| figures.map(|figure| figure.approximately().to_string()))
+            .unwrap_or_default();
+        let values = axes
+            .iter()
+            .map(|axis| as_text(cell.cell.get(axis).unwrap_or_default()));
+        table.write_record(
+            values
+                .chain([cell.status.to_string(), cell.samples.to_string()])
+                .chain(figures),
+        )?;
     }
     Ok(table.into_inner()?)
 }
@@ -41,9 +64,15 @@ pub fn render(evidence: &Evidence) -> Result<Vec<u8>, Box<dyn Error>> {
 /// is `;`, it also starts a field after each of those.
 fn as_text(value: &str) -> String {
     let guarded = |part: &str| {
-        let is_formula = part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@'])
+        let is_formula = part
+            .trim_start_matches([' ', '"'])
+            .starts_with(['=', '+', '-', '@'])
             && !part.parse::<f64>().is_ok_and(f64::is_finite);
         format!("{}{part}", if is_formula { "'" } else { "" })
     };
-    printable(value).split(';').map(guarded).collect::<Vec<_>>().join(";")
+    printable(value)
+        .split(';')
+        .map(guarded)
+        .collect::<Vec<_>>()
+        .join(";")
 }

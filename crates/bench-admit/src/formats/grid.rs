@@ -2,6 +2,7 @@
 
 use bench_format::IndexMap;
 use bench_format::cell::{CORPUS, Cell, OPERATION, SHARD, SUBJECT};
+use bench_format::metric::Metric;
 use bench_format::verdict::{CellSummary, Evidence, Figure, Outlook, Projected, Status};
 use clap::ValueEnum;
 
@@ -31,7 +32,11 @@ impl<'v> Grid<'v> {
 
     /// `None` unless the spec has a matrix.
     pub fn of(evidence: &'v Evidence) -> Option<Self> {
-        let mut subjects: Vec<_> = evidence.cells.iter().filter_map(|cell| cell.cell.get(SUBJECT)).collect();
+        let mut subjects: Vec<_> = evidence
+            .cells
+            .iter()
+            .filter_map(|cell| cell.cell.get(SUBJECT))
+            .collect();
         subjects.dedup();
         let is_crossed = |cell: &CellSummary| {
             cell.cell.0.keys().any(|axis| {
@@ -44,19 +49,30 @@ impl<'v> Grid<'v> {
         }
         let mut rows = IndexMap::<Cell, Vec<_>>::new();
         for cell in &evidence.cells {
-            let column = subjects.iter().position(|&subject| cell.cell.get(SUBJECT) == Some(subject))?;
-            rows.entry(cell.cell.without(SUBJECT)).or_insert_with(|| vec![None; subjects.len()])[column] =
-                Some(cell);
+            let column = subjects
+                .iter()
+                .position(|&subject| cell.cell.get(SUBJECT) == Some(subject))?;
+            rows.entry(cell.cell.without(SUBJECT))
+                .or_insert_with(|| vec![None; subjects.len()])[column] = Some(cell);
         }
-        let mut rows: Vec<_> = rows.into_iter().map(|(key, cells)| (key.to_string(), cells)).collect();
+        let mut rows: Vec<_> = rows
+            .into_iter()
+            .map(|(key, cells)| (key.to_string(), cells))
+            .collect();
         if rows.len() > Self::MOST_ROWS {
-            rows.sort_by_key(|(_, cells)| cells.iter().flatten().all(|cell| cell.status == Status::Ok));
+            rows.sort_by_key(|(_, cells)| {
+                cells.iter().flatten().all(|cell| cell.status == Status::Ok)
+            });
         }
         Some(Self { subjects, rows })
     }
 
     pub fn has_few_samples(&self) -> bool {
-        self.rows.iter().flat_map(|(_, cells)| cells).flatten().any(|cell| cell.few_samples)
+        self.rows
+            .iter()
+            .flat_map(|(_, cells)| cells)
+            .flatten()
+            .any(|cell| cell.few_samples)
     }
 }
 
@@ -70,7 +86,7 @@ impl Shown {
     }
 
     pub fn figure(self, cell: &CellSummary) -> Option<&Figure> {
-        let wall = cell.metrics.get("wall")?;
+        let wall = cell.metrics.get(&Metric::Wall)?;
         match self {
             Self::Median => Some(&wall.median),
             Self::First => wall.first.as_ref(),
@@ -83,7 +99,12 @@ impl Shown {
         match cell.map(|cell| (cell, self.figure(cell))) {
             None => "-".into(),
             Some((cell, Some(figure))) => {
-                figure.display.clone() + if cell.few_samples && self == Self::Median { "*" } else { "" }
+                figure.display.clone()
+                    + if cell.few_samples && self == Self::Median {
+                        "*"
+                    } else {
+                        ""
+                    }
             }
             Some((cell, None)) if cell.status == Status::Ok => "no figure".into(),
             Some((cell, None)) => cell.status.to_string(),
@@ -95,21 +116,32 @@ impl Shown {
 pub fn projection_tables(all: &[Projected]) -> Vec<(Vec<String>, Vec<Vec<String>>)> {
     let table = |projected: &[Projected]| {
         let cells = || projected.chunk_by(|a, b| a.cell == b.cell);
-        let sizes = cells().take(1).flatten().map(|point| format!("at {}", point.size));
+        let sizes = cells()
+            .take(1)
+            .flatten()
+            .map(|point| format!("at {}", point.size));
         let row = |points: &[Projected]| {
             let times = points.iter().map(|point| match point.outlook {
                 Outlook::Practical => point.display.clone(),
                 outlook => format!("{} ({outlook})", point.display),
             });
-            [points[0].cell.to_string(), points[0].law.to_string()].into_iter().chain(times).collect()
+            [points[0].cell.to_string(), points[0].law.to_string()]
+                .into_iter()
+                .chain(times)
+                .collect()
         };
         (
-            [format!("projection {}", projected[0].projection), "law".into()]
-                .into_iter()
-                .chain(sizes)
-                .collect(),
+            [
+                format!("projection {}", projected[0].projection),
+                "law".into(),
+            ]
+            .into_iter()
+            .chain(sizes)
+            .collect(),
             cells().map(row).collect(),
         )
     };
-    all.chunk_by(|a, b| a.projection == b.projection).map(table).collect()
+    all.chunk_by(|a, b| a.projection == b.projection)
+        .map(table)
+        .collect()
 }

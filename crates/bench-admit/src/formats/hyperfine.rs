@@ -3,14 +3,17 @@
 
 use std::collections::BTreeMap;
 
+use bench_format::TiVec;
 use bench_format::cell::{Cell, SUBJECT};
+use bench_format::ids::CellId;
+use bench_format::metric::Metric;
 use bench_format::text::printable;
 use bench_format::verdict::CellSummary;
 use bench_verify::Admitted;
 use serde::Serialize;
 
-use super::Sound;
 use crate::error::Error;
+use crate::judged::Sound;
 use crate::output;
 
 #[derive(Serialize)]
@@ -35,10 +38,23 @@ struct Benchmark {
     parameters: BTreeMap<String, String>,
 }
 
-pub fn render(Sound { evidence, whole, .. }: Sound) -> Result<Export, Error> {
-    let summaries = evidence.cells.iter().map(|summary| (&summary.cell, summary)).collect();
-    let parts = whole.parts().iter().map(|part| benchmarks(part, &summaries));
-    Ok(Export { results: parts.collect::<Result<Vec<_>, _>>()?.concat() })
+pub fn render(
+    Sound {
+        evidence, whole, ..
+    }: Sound,
+) -> Result<Export, Error> {
+    let summaries = evidence
+        .cells
+        .iter()
+        .map(|summary| (&summary.cell, summary))
+        .collect();
+    let parts = whole
+        .parts()
+        .iter()
+        .map(|part| benchmarks(part, &summaries));
+    Ok(Export {
+        results: parts.collect::<Result<Vec<_>, _>>()?.concat(),
+    })
 }
 
 fn benchmarks(
@@ -46,9 +62,15 @@ fn benchmarks(
     summaries: &BTreeMap<&Cell, &CellSummary>,
 ) -> Result<Vec<Benchmark>, Error> {
     // NaN is written as `null`.
-    let seconds =
-        |nanoseconds: Option<u64>| nanoseconds.map_or(f64::NAN, |nanoseconds| nanoseconds as f64 / 1e9);
-    let mut runs = vec![Benchmark::default(); admitted.cells().len()];
+    let seconds = |nanoseconds: Option<u64>| {
+        nanoseconds.map_or(f64::NAN, |nanoseconds| nanoseconds as f64 / 1e9)
+    };
+    let mut runs: TiVec<CellId, _> = admitted
+        .plan()
+        .cells
+        .iter()
+        .map(|_| Benchmark::default())
+        .collect();
     let read = admitted.each_sample(|cell, sample| {
         let runs = &mut runs[cell];
         if !sample.warmup {
@@ -63,13 +85,16 @@ fn benchmarks(
 
     let results = admitted.plan().cells_run().filter_map(|cell| {
         let summary = summaries[&admitted.plan().label(cell)];
-        let Some(wall) = summary.metrics.get("wall") else {
-            output::say(&printable(&format!("{} has no figures, and is left out", summary.cell)));
+        let Some(wall) = summary.metrics.get(&Metric::Wall) else {
+            output::say(&printable(&format!(
+                "{} has no figures, and is left out",
+                summary.cell
+            )));
             return None;
         };
         let runs = std::mem::take(&mut runs[cell]);
-        let [mean, median, min, max] =
-            [&wall.mean, &wall.median, &wall.min, &wall.max].map(|figure| figure.approximately() / 1e9);
+        let [mean, median, min, max] = [&wall.mean, &wall.median, &wall.min, &wall.max]
+            .map(|figure| figure.approximately() / 1e9);
         let count = runs.times.len() as f64;
         let squares: f64 = runs.times.iter().map(|time| (time - mean).powi(2)).sum();
         Some(Benchmark {

@@ -4,18 +4,29 @@ use bench_format::layout::{SEAL, SPEC};
 use bench_format::verdict::{Conclusion, Finding, Judgement};
 use serde_json::{Value, json};
 
-use super::{Sound, words};
+use super::words;
+use crate::judged::Sound;
 
-pub fn render(Sound { verdict, evidence, .. }: Sound) -> Value {
+pub fn render(
+    Sound {
+        verdict, evidence, ..
+    }: Sound,
+) -> Value {
     let tests = |keep: fn(&Finding) -> bool| {
-        verdict.findings.iter().filter(move |finding| keep(finding)).map(words::name)
+        verdict
+            .findings
+            .iter()
+            .filter(move |finding| keep(finding))
+            .map(words::name)
     };
     let reservations = verdict.reservations.iter().map(|held| held.reason.clone());
-    let seal =
-        |bundle: &str, digest| json!({ "name": format!("{bundle}/{SEAL}"), "digest": { "sha256": digest } });
+    let seal = |bundle: &str, digest| json!({ "name": format!("{bundle}/{SEAL}"), "digest": { "sha256": digest } });
     let seals = match &evidence.shards[..] {
         [] => vec![seal(&verdict.bundle, evidence.seal_sha256)],
-        shards => shards.iter().map(|shard| seal(&shard.bundle, shard.seal_sha256)).collect(),
+        shards => shards
+            .iter()
+            .map(|shard| seal(&shard.bundle, shard.seal_sha256))
+            .collect(),
     };
     json!({
         "_type": "https://in-toto.io/Statement/v1",

@@ -18,8 +18,11 @@ struct Case {
 
 pub fn render(verdict: &Verdict) -> io::Result<Vec<u8>> {
     let findings = verdict.findings.iter().map(|finding| {
-        let element =
-            if finding.result == Judgement::Fail && !finding.advisory { "failure" } else { "skipped" };
+        let element = if finding.result == Judgement::Fail && !finding.advisory {
+            "failure"
+        } else {
+            "skipped"
+        };
         Case {
             name: format!("{}: {}", words::gate(finding), finding.cell),
             ending: (finding.result != Judgement::Pass)
@@ -43,19 +46,34 @@ pub fn render(verdict: &Verdict) -> io::Result<Vec<u8>> {
         ending: Some((element, message.clone())),
         output: String::new(),
     };
-    let reservations = verdict
-        .reservations
-        .iter()
-        .zip(1..)
-        .map(|(held, number)| whole_run(format!("reservation {number}"), "skipped", &held.reason));
+    let reservations =
+        verdict.reservations.iter().zip(1..).map(|(held, number)| {
+            whole_run(format!("reservation {number}"), "skipped", &held.reason)
+        });
     let problems = verdict.problems.iter().zip(1..).map(|(problem, number)| {
-        whole_run(format!("problem {number}: {}", problem.code), "error", &problem.message)
+        whole_run(
+            format!("problem {number}: {}", problem.code),
+            "error",
+            &problem.message,
+        )
     });
     let cases: Vec<_> = findings.chain(reservations).chain(problems).collect();
 
-    let suite = printable(verdict.evidence.as_ref().map_or(&verdict.bundle, |evidence| &evidence.spec_name));
+    let suite = printable(
+        verdict
+            .evidence
+            .as_ref()
+            .map_or(&verdict.bundle, |evidence| &evidence.spec_name),
+    );
     let count = |element| {
-        cases.iter().filter(|case| case.ending.as_ref().is_some_and(|ending| ending.0 == element)).count()
+        cases
+            .iter()
+            .filter(|case| {
+                case.ending
+                    .as_ref()
+                    .is_some_and(|ending| ending.0 == element)
+            })
+            .count()
     };
     let totals = [
         ("tests", cases.len()),
@@ -64,16 +82,30 @@ pub fn render(verdict: &Verdict) -> io::Result<Vec<u8>> {
         ("skipped", count("skipped")),
     ];
     let totals = totals.map(|(name, count)| (name, count.to_string()));
-    let attributes = || totals.iter().map(|(name, count)| (*name, count.as_str())).chain([("name", &*suite)]);
+    let attributes = || {
+        totals
+            .iter()
+            .map(|(name, count)| (*name, count.as_str()))
+            .chain([("name", &*suite)])
+    };
 
     let mut writer = Writer::new_with_indent(Vec::new(), ' ', 2);
     writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-    writer.create_element("testsuites").with_attributes(attributes()).write_inner_content(|writer| {
-        let element = writer.create_element("testsuite").with_attributes(attributes());
-        element
-            .write_inner_content(|writer| cases.iter().try_for_each(|case| write_case(writer, &suite, case)))
-            .map(drop)
-    })?;
+    writer
+        .create_element("testsuites")
+        .with_attributes(attributes())
+        .write_inner_content(|writer| {
+            let element = writer
+                .create_element("testsuite")
+                .with_attributes(attributes());
+            element
+                .write_inner_content(|writer| {
+                    cases
+                        .iter()
+                        .try_for_each(|case| write_case(writer, &suite, case))
+                })
+                .map(drop)
+        })?;
     Ok([writer.into_inner(), b"\n".into()].concat())
 }
 

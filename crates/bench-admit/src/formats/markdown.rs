@@ -4,10 +4,13 @@ use bench_format::text::printable;
 use bench_format::verdict::{Conclusion, Evidence, Verdict};
 
 use super::grid::{FEW_SAMPLES, Grid, Shown, projection_tables};
-use super::{trials, words};
+use super::{data_formats, words};
 
 pub fn render(verdict: &Verdict) -> String {
-    let name = verdict.evidence.as_ref().map_or(&verdict.bundle, |evidence| &evidence.spec_name);
+    let name = verdict
+        .evidence
+        .as_ref()
+        .map_or(&verdict.bundle, |evidence| &evidence.spec_name);
     let mut parts = vec![format!(
         "### {}{}: {}\n",
         marked(verdict.verdict),
@@ -16,29 +19,52 @@ pub fn render(verdict: &Verdict) -> String {
     )];
 
     parts.push(list(words::reasons(verdict).into_iter()));
-    let Some(evidence) = &verdict.evidence else { return parts.join("\n") };
+    let Some(evidence) = &verdict.evidence else {
+        return parts.join("\n");
+    };
     parts.extend(Grid::of(evidence).as_ref().map(matrix));
     if !evidence.formats.is_empty() {
         parts.push(
-            header(&trials::COLUMNS) + &evidence.formats.iter().map(trials::row).map(row).collect::<String>(),
+            header(&data_formats::COLUMNS)
+                + &evidence
+                    .formats
+                    .iter()
+                    .map(data_formats::row)
+                    .map(row)
+                    .collect::<String>(),
         );
-        parts.extend(trials::has_stars(&evidence.formats).then(|| escape(trials::WHOLE_PROCESS) + "\n"));
+        parts.extend(
+            data_formats::has_stars(&evidence.formats)
+                .then(|| escape(data_formats::WHOLE_PROCESS) + "\n"),
+        );
     }
     let findings = verdict.findings.iter().map(|finding| {
-        let cells = words::columns(finding).into_iter().chain([words::counts(finding)]);
+        let cells = words::columns(finding)
+            .into_iter()
+            .chain([words::counts(finding)]);
         format!("| {} {}", marked(finding.result.into()), row(cells))
     });
     parts.push(
-        header(&["result", "gate", "cell", "figure", "threshold", "basis", "from"])
-            + &findings.collect::<String>(),
+        header(&[
+            "result",
+            "gate",
+            "cell",
+            "figure",
+            "threshold",
+            "basis",
+            "from",
+        ]) + &findings.collect::<String>(),
     );
     parts.extend(
         projection_tables(&verdict.projections)
             .into_iter()
-            .map(|(headings, rows)| header(&headings) + &rows.into_iter().map(row).collect::<String>()),
+            .map(|(headings, rows)| {
+                header(&headings) + &rows.into_iter().map(row).collect::<String>()
+            }),
     );
-    let facts =
-        words::facts(&verdict.bundle, evidence).into_iter().map(|(label, value)| format!("{label}: {value}"));
+    let facts = words::facts(&verdict.bundle, evidence)
+        .into_iter()
+        .map(|(label, value)| format!("{label}: {value}"));
     parts.push(format!(
         "<details><summary>Runs and evidence</summary>\n\n{}\n{}\n</details>\n",
         cells(evidence),
@@ -49,14 +75,26 @@ pub fn render(verdict: &Verdict) -> String {
 }
 
 fn cells(evidence: &Evidence) -> String {
-    header(&words::RUN_COLUMNS) + &evidence.cells.iter().map(words::run_row).map(row).collect::<String>()
+    header(&words::RUN_COLUMNS)
+        + &evidence
+            .cells
+            .iter()
+            .map(words::run_row)
+            .map(row)
+            .collect::<String>()
 }
 
 fn matrix(grid: &Grid) -> String {
     let line = |(point, cells): &(String, Vec<_>)| {
-        row([point.clone()].into_iter().chain(cells.iter().map(|&cell| Shown::Median.entry(cell))))
+        row([point.clone()]
+            .into_iter()
+            .chain(cells.iter().map(|&cell| Shown::Median.entry(cell))))
     };
-    let foot = if grid.has_few_samples() { format!("\n{}\n", escape(FEW_SAMPLES)) } else { String::new() };
+    let foot = if grid.has_few_samples() {
+        format!("\n{}\n", escape(FEW_SAMPLES))
+    } else {
+        String::new()
+    };
     header(&[&[Shown::Median.title()], &grid.subjects[..]].concat())
         + &grid.rows.iter().map(line).collect::<String>()
         + &foot
@@ -77,13 +115,25 @@ pub fn header(names: &[impl AsRef<str>]) -> String {
 }
 
 pub fn row(cells: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    cells.into_iter().map(|cell| format!("| {} ", escape(cell.as_ref()))).collect::<String>() + "|\n"
+    cells
+        .into_iter()
+        .map(|cell| format!("| {} ", escape(cell.as_ref())))
+        .collect::<String>()
+        + "|\n"
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {
     // At the start of an item, `- x` and `1. x` would open a list of their own.
     let item = |text: String| {
-        format!("- {}{}\n", if text.starts_with(char::is_alphabetic) { "" } else { "&#8203;" }, escape(&text))
+        format!(
+            "- {}{}\n",
+            if text.starts_with(char::is_alphabetic) {
+                ""
+            } else {
+                "&#8203;"
+            },
+            escape(&text)
+        )
     };
     items.map(item).collect()
 }

@@ -2,6 +2,7 @@
 
 mod bencher;
 mod csv;
+pub mod data_formats;
 pub mod grid;
 mod hyperfine;
 mod in_toto;
@@ -11,17 +12,13 @@ mod otlp;
 mod parquet;
 mod results_v1;
 mod text;
-pub mod trials;
 pub mod words;
 
-use bench_format::text::printable;
-use bench_format::verdict::{Evidence, Verdict};
-use bench_verify::Reconciled;
 use clap::ValueEnum;
 
 use self::grid::Shown;
-use crate::admission::Judged;
 use crate::error::Error;
+use crate::judged::Judged;
 use crate::output;
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -48,34 +45,6 @@ pub enum TextOrJson {
     Json,
 }
 
-/// All that is known of a bundle that was not rejected.
-#[derive(Clone, Copy)]
-pub struct Sound<'a> {
-    pub verdict: &'a Verdict,
-    pub evidence: &'a Evidence,
-    pub whole: &'a Reconciled,
-}
-
-impl Judged {
-    pub fn sound(&self) -> Option<Sound<'_>> {
-        Some(Sound {
-            verdict: &self.verdict,
-            evidence: self.verdict.evidence.as_ref()?,
-            whole: self.whole.as_ref()?,
-        })
-    }
-
-    /// For an output that has no place for them.
-    pub fn say_problems(&self) {
-        for problem in &self.verdict.problems {
-            output::say(&printable(&format!(
-                "{} is rejected: {}: {}",
-                self.verdict.bundle, problem.code, problem.message
-            )));
-        }
-    }
-}
-
 impl Format {
     pub fn print(self, judged: &Judged, shown: Shown) -> Result<(), Error> {
         let verdict = &judged.verdict;
@@ -88,7 +57,9 @@ impl Format {
                 judged.say_problems();
                 Vec::new()
             }
-            (Self::Csv, Some(sound)) => csv::render(sound.evidence).map_err(Error::format("csv"))?,
+            (Self::Csv, Some(sound)) => {
+                csv::render(sound.evidence).map_err(Error::format("csv"))?
+            }
             (Self::Parquet, Some(sound)) => parquet::render(sound)?,
             (Self::Hyperfine, Some(sound)) => output::json(&hyperfine::render(sound)?),
             (Self::Bencher, Some(sound)) => output::json(&bencher::render(sound)),

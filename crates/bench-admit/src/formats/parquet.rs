@@ -3,7 +3,9 @@
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
-use bench_format::sample::Sample;
+use bench_format::TiVec;
+use bench_format::ids::CellId;
+use bench_format::run::Sample;
 use parquet::basic::Compression;
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DataType, Int64Type};
 use parquet::errors::Result as ParquetResult;
@@ -12,8 +14,8 @@ use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::parser::parse_message_type;
 use serde::Serialize;
 
-use super::Sound;
 use crate::error::Error;
+use crate::judged::Sound;
 
 const GROUP_ROWS: usize = 1 << 16;
 
@@ -46,8 +48,10 @@ const COUNTS: [Field<u64>; 15] = [
     ("physical_bytes", |sample| sample.physical_bytes),
     ("file_count", |sample| sample.file_count),
 ];
-const FLAGS: [Field<bool>; 2] =
-    [("warmup", |sample| Some(sample.warmup)), ("stdin_consumed", |sample| sample.stdin_consumed)];
+const FLAGS: [Field<bool>; 2] = [
+    ("warmup", |sample| Some(sample.warmup)),
+    ("stdin_consumed", |sample| sample.stdin_consumed),
+];
 
 fn word(value: impl Serialize) -> Option<String> {
     Some(serde_json::to_value(value).ok()?.as_str()?.into())
@@ -65,38 +69,54 @@ struct Group {
 
 pub fn render(Sound { whole, .. }: Sound) -> Result<Vec<u8>, Error> {
     if io::stdout().is_terminal() {
-        return Err(Error::format("parquet")("this is binary; redirect it to a file"));
+        return Err(Error::format("parquet")(
+            "this is binary; redirect it to a file",
+        ));
     }
     let mut writer = open().map_err(Error::format("parquet"))?;
     let (mut group, mut written) = (Group::default(), Ok(()));
     for admitted in whole.parts() {
         let plan = admitted.plan();
-        let mut names = vec![<[ByteArray; 3]>::default(); plan.cells.len()];
+        let mut names: TiVec<CellId, _> = plan
+            .cells
+            .iter()
+            .map(|_| <[ByteArray; 3]>::default())
+            .collect();
         for cell in plan.cells_run() {
-            names[cell] =
-                [plan.subject_name(cell), &plan.label(cell).json(), &admitted.status(cell).0.to_string()]
-                    .map(ByteArray::from);
+            names[cell] = [
+                plan.subject_of(cell).name.as_str(),
+                &plan.label(cell).json(),
+                &admitted.status(cell).0.to_string(),
+            ]
+            .map(ByteArray::from);
         }
-        let read =
-            admitted.each_sample(|cell, sample| {
-                group
-                    .names
-                    .iter_mut()
-                    .zip(&names[cell])
-                    .for_each(|(column, name)| column.push(Some(name.clone())));
-                group.texts.iter_mut().zip(TEXTS).for_each(|(column, (_, get))| {
+        let read = admitted.each_sample(|cell, sample| {
+            group
+                .names
+                .iter_mut()
+                .zip(&names[cell])
+                .for_each(|(column, name)| column.push(Some(name.clone())));
+            group
+                .texts
+                .iter_mut()
+                .zip(TEXTS)
+                .for_each(|(column, (_, get))| {
                     column.push(get(sample).map(|text| text.into_bytes().into()))
                 });
-                group
-                    .counts
-                    .iter_mut()
-                    .zip(COUNTS)
-                    .for_each(|(column, (_, get))| column.push(get(sample).map(|count| count as i64)));
-                group.flags.iter_mut().zip(FLAGS).for_each(|(column, (_, get))| column.push(get(sample)));
-                if group.names[0].len() == GROUP_ROWS && written.is_ok() {
-                    written = std::mem::take(&mut group).write(&mut writer);
-                }
-            });
+            group
+                .counts
+                .iter_mut()
+                .zip(COUNTS)
+                .for_each(|(column, (_, get))| column.push(get(sample).map(|count| count as i64)));
+            group
+                .flags
+                .iter_mut()
+                .zip(FLAGS)
+                .for_each(|(column, (_, get))| column.push(get(sample)));
+            if group.names[0].len() == GROUP_ROWS && written.is_ok() {
+                written = std::mem::take(&mut group).write(&mut writer);
+            }
+        });
         read.map_err(|_| Error::Changed)?;
     }
     written
@@ -111,13 +131,18 @@ fn open() -> ParquetResult<SerializedFileWriter<Vec<u8>>> {
         .chain(TEXTS.map(|field| field.0))
         .map(|name| format!("optional binary {name} (UTF8);"));
     let counts = COUNTS.map(|(name, _)| format!("optional int64 {name} (UINT_64);"));
-    let columns: String =
-        texts.chain(counts).chain(FLAGS.map(|(name, _)| format!("optional boolean {name};"))).collect();
-    let properties =
-        WriterProperties::builder().set_compression(Compression::ZSTD(Default::default())).build();
+    let columns: String = texts
+        .chain(counts)
+        .chain(FLAGS.map(|(name, _)| format!("optional boolean {name};")))
+        .collect();
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::ZSTD(Default::default()))
+        .build();
     SerializedFileWriter::new(
         Vec::new(),
-        Arc::new(parse_message_type(&format!("message samples {{ {columns} }}"))?),
+        Arc::new(parse_message_type(&format!(
+            "message samples {{ {columns} }}"
+        ))?),
         Arc::new(properties),
     )
 }
@@ -129,8 +154,12 @@ impl Group {
             .into_iter()
             .chain(self.texts)
             .try_for_each(|column| write_column::<ByteArrayType>(&mut group, column))?;
-        self.counts.into_iter().try_for_each(|column| write_column::<Int64Type>(&mut group, column))?;
-        self.flags.into_iter().try_for_each(|column| write_column::<BoolType>(&mut group, column))?;
+        self.counts
+            .into_iter()
+            .try_for_each(|column| write_column::<Int64Type>(&mut group, column))?;
+        self.flags
+            .into_iter()
+            .try_for_each(|column| write_column::<BoolType>(&mut group, column))?;
         group.close().map(drop)
     }
 }
@@ -139,8 +168,13 @@ fn write_column<T: DataType>(
     group: &mut SerializedRowGroupWriter<Vec<u8>>,
     column: Vec<Option<T::T>>,
 ) -> ParquetResult<()> {
-    let present: Vec<_> = column.iter().map(|value| i16::from(value.is_some())).collect();
-    let mut writer = group.next_column()?.expect("the schema has a column for each field");
+    let present: Vec<_> = column
+        .iter()
+        .map(|value| i16::from(value.is_some()))
+        .collect();
+    let mut writer = group
+        .next_column()?
+        .expect("the schema has a column for each field");
     writer.typed::<T>().write_batch(
         &column.into_iter().flatten().collect::<Vec<_>>(),
         Some(&present),

@@ -1,32 +1,52 @@
 //! Phrases that the formats for people share. They are plain text: each format escapes them.
 
 use bench_format::cell::{Cell, SHARD};
-use bench_format::number::{Rounding, Unit, exact, with_unit};
-use bench_format::run::{Checkout, Host};
+use bench_format::display::{Rounding, with_unit};
+use bench_format::metric::Metric;
+use bench_format::number::{Unit, exact};
+use bench_format::run::{Checkout, Host, Virtualisation};
 use bench_format::text::{counted, grouped};
 use bench_format::verdict::{CellSummary, Evidence, Finding, Verdict};
 
 /// The cell, and for a ratio its baseline.
 pub fn cells(finding: &Finding) -> String {
-    let baseline = finding.baseline.as_ref().map_or(String::new(), |baseline| format!(" / {baseline}"));
-    let Some(place) = &finding.measured_on else { return format!("{}{baseline}", finding.cell) };
+    let baseline = finding
+        .baseline
+        .as_ref()
+        .map_or(String::new(), |baseline| format!(" / {baseline}"));
+    let Some(place) = &finding.measured_on else {
+        return format!("{}{baseline}", finding.cell);
+    };
     let shard = place.shard.to_string();
-    let cell =
-        if finding.cell.get(SHARD) == Some(&shard) { &finding.cell.without(SHARD) } else { &finding.cell };
-    format!("{cell}{baseline} (shard {shard} on {})", place.hardware_kind)
+    let cell = if finding.cell.get(SHARD) == Some(&shard) {
+        &finding.cell.without(SHARD)
+    } else {
+        &finding.cell
+    };
+    format!(
+        "{cell}{baseline} (shard {shard} on {})",
+        place.hardware_kind
+    )
 }
 
 /// Says so if the run, or that one cell of it, left some of the listed cases out.
 pub fn selection(evidence: &Evidence, cell: Option<&Cell>) -> Option<String> {
     let suites = || {
-        evidence
-            .suites
-            .iter()
-            .filter(|suite| cell.is_none_or(|cell| suite.cell == *cell || suite.cell == cell.without(SHARD)))
+        evidence.suites.iter().filter(|suite| {
+            cell.is_none_or(|cell| suite.cell == *cell || suite.cell == cell.without(SHARD))
+        })
     };
-    let [chosen, listed] =
-        [suites().map(|suite| suite.chosen).sum::<u64>(), suites().map(|suite| suite.listed).sum()];
-    (chosen < listed).then(|| format!("a selection of {} of {}", grouped(chosen), counted(listed, "case")))
+    let [chosen, listed] = [
+        suites().map(|suite| suite.chosen).sum::<u64>(),
+        suites().map(|suite| suite.listed).sum(),
+    ];
+    (chosen < listed).then(|| {
+        format!(
+            "a selection of {} of {}",
+            grouped(chosen),
+            counted(listed, "case")
+        )
+    })
 }
 
 /// Tells the findings of a verdict apart.
@@ -36,11 +56,19 @@ pub fn name(finding: &Finding) -> String {
 
 /// The cause of a result, and what to do about it.
 pub fn why(finding: &Finding) -> Option<String> {
-    Some(format!("{}. Next: {}.", finding.reason.as_ref()?, finding.advice.as_ref()?))
+    let next = finding
+        .advice
+        .as_ref()
+        .map_or(String::new(), |advice| format!(" Next: {advice}."));
+    Some(format!("{}.{next}", finding.reason.as_ref()?))
 }
 
 pub fn gate(finding: &Finding) -> String {
-    format!("{}{}", finding.gate, if finding.advisory { " (advisory)" } else { "" })
+    format!(
+        "{}{}",
+        finding.gate,
+        if finding.advisory { " (advisory)" } else { "" }
+    )
 }
 
 pub fn figure(finding: &Finding) -> &str {
@@ -50,18 +78,28 @@ pub fn figure(finding: &Finding) -> &str {
 pub fn threshold(finding: &Finding) -> String {
     match (finding.level, &finding.threshold) {
         (Some(level), _) => format!("at least {level}"),
-        (None, threshold) => threshold.as_ref().map_or("no run may fail".into(), ToString::to_string),
+        (None, threshold) => threshold
+            .as_ref()
+            .map_or("no run may fail".into(), ToString::to_string),
     }
 }
 
 /// Gate, cells, figure, threshold and basis.
 pub fn columns(finding: &Finding) -> [String; 5] {
-    [gate(finding), cells(finding), figure(finding).into(), threshold(finding), finding.basis.to_string()]
+    [
+        gate(finding),
+        cells(finding),
+        figure(finding).into(),
+        threshold(finding),
+        finding.basis.to_string(),
+    ]
 }
 
 pub fn counts(finding: &Finding) -> String {
-    let counts =
-        finding.counts.iter().map(|(name, count)| format!("{} {}", name.replace('_', " "), grouped(*count)));
+    let counts = finding
+        .counts
+        .iter()
+        .map(|(name, count)| format!("{} {}", name.replace('_', " "), grouped(*count)));
     counts.collect::<Vec<_>>().join(", ")
 }
 
@@ -79,20 +117,36 @@ pub fn host(host: &Host) -> String {
     let parts = [
         host.cpu_model.clone(),
         host.usable_cpus.map(|cpus| counted(cpus, "CPU")),
-        host.usable_memory_bytes.map(|bytes| with_unit(&exact(bytes), Unit::Bytes, Rounding::Nearest)),
-        host.virtualisation.clone().filter(|kind| kind != "none"),
+        host.usable_memory_bytes
+            .map(|bytes| with_unit(&exact(bytes), Unit::Bytes, Rounding::Nearest)),
+        host.virtualisation
+            .filter(|&kind| kind != Virtualisation::None)
+            .map(|kind| kind.to_string()),
     ];
-    format!("{} ({})", host.hardware_kind, parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+    format!(
+        "{} ({})",
+        host.hardware_kind,
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    )
 }
 
 /// What the verdict is about, as labels and values.
 pub fn facts(bundle: &str, evidence: &Evidence) -> Vec<(&'static str, String)> {
     let mut facts = vec![
-        ("spec", format!("{} ({})", evidence.spec_name, evidence.spec_sha256.short())),
+        (
+            "spec",
+            format!("{} ({})", evidence.spec_name, evidence.spec_sha256.short()),
+        ),
         ("commit", commit(evidence.checkout.as_ref())),
     ];
     if evidence.shards.is_empty() {
-        facts.insert(1, ("bundle", format!("{bundle} ({})", evidence.seal_sha256.short())));
+        facts.insert(
+            1,
+            (
+                "bundle",
+                format!("{bundle} ({})", evidence.seal_sha256.short()),
+            ),
+        );
         facts.push(("host", host(&evidence.host)));
     }
     facts.extend(evidence.shards.iter().map(|part| {
@@ -109,7 +163,12 @@ pub fn facts(bundle: &str, evidence: &Evidence) -> Vec<(&'static str, String)> {
     }));
     let weights = evidence.shards.first().and_then(|part| part.weights_sha256);
     facts.extend(weights.map(|digest| ("weights", format!("from the verdict {}", digest.short()))));
-    facts.extend(evidence.identity.release_sha256.map(|digest| ("release", digest.to_string())));
+    facts.extend(
+        evidence
+            .identity
+            .release_sha256
+            .map(|digest| ("release", digest.to_string())),
+    );
     facts.extend(
         evidence
             .identity
@@ -119,26 +178,59 @@ pub fn facts(bundle: &str, evidence: &Evidence) -> Vec<(&'static str, String)> {
     );
     facts.extend(evidence.model.iter().map(|model| ("model", model.clone())));
     facts.extend(evidence.suites.iter().map(|suite| {
-        let all = selection(evidence, Some(&suite.cell)).unwrap_or_else(|| counted(suite.listed, "case"));
+        let all =
+            selection(evidence, Some(&suite.cell)).unwrap_or_else(|| counted(suite.listed, "case"));
         let [passed, failed, ignored] = [suite.passed, suite.failed, suite.ignored].map(grouped);
-        ("cases", format!("{} ({all}): {passed} passed, {failed} failed, {ignored} ignored", suite.cell))
+        (
+            "cases",
+            format!(
+                "{} ({all}): {passed} passed, {failed} failed, {ignored} ignored",
+                suite.cell
+            ),
+        )
     }));
-    facts.extend(evidence.signer.iter().map(|signer| match &signer.principals[..] {
-        [] => ("signer", format!("{} (not checked against --allowed-signers)", signer.key)),
-        principals => ("signer", format!("{} ({})", principals.join(", "), signer.key)),
-    }));
-    facts.extend(evidence.params.iter().map(|(name, value)| ("set", format!("{name}={value}"))));
-    let versions = evidence
-        .versions
-        .iter()
-        .map(|version| format!("{}: {}", version.subject, version.output.lines().next().unwrap_or_default()));
+    facts.extend(
+        evidence
+            .signer
+            .iter()
+            .map(|signer| match &signer.principals[..] {
+                [] => (
+                    "signer",
+                    format!("{} (not checked against --allowed-signers)", signer.key),
+                ),
+                principals => (
+                    "signer",
+                    format!("{} ({})", principals.join(", "), signer.key),
+                ),
+            }),
+    );
+    facts.extend(
+        evidence
+            .params
+            .iter()
+            .map(|(name, value)| ("set", format!("{name}={value}"))),
+    );
+    let versions = evidence.versions.iter().map(|version| {
+        format!(
+            "{}: {}",
+            version.subject,
+            version.output.lines().next().unwrap_or_default()
+        )
+    });
     facts.extend(versions.map(|version| ("version", version)));
     facts.extend(evidence.footprints.iter().map(|size| {
         let shown = |bytes| with_unit(&exact(bytes), Unit::Bytes, Rounding::Nearest);
-        let gzip = size.gzip_bytes.map_or(String::new(), |bytes| format!(", or {} under gzip", shown(bytes)));
+        let gzip = size.gzip_bytes.map_or(String::new(), |bytes| {
+            format!(", or {} under gzip", shown(bytes))
+        });
         (
             "storage",
-            format!("{} ({}), at the end: {}{gzip}", size.subject, size.name, shown(size.stored_bytes)),
+            format!(
+                "{} ({}), at the end: {}{gzip}",
+                size.subject,
+                size.name,
+                shown(size.stored_bytes)
+            ),
         )
     }));
     facts.extend(evidence.corpora.iter().map(|corpus| {
@@ -148,7 +240,11 @@ pub fn facts(bundle: &str, evidence: &Evidence) -> Vec<(&'static str, String)> {
             .iter()
             .map(|(name, totals)| format!("{name}: {}", size(totals.files, totals.bytes)))
             .collect();
-        let sizes = if formats.is_empty() { size(corpus.files, corpus.bytes) } else { formats.join("; ") };
+        let sizes = if formats.is_empty() {
+            size(corpus.files, corpus.bytes)
+        } else {
+            formats.join("; ")
+        };
         ("corpus", format!("{} ({sizes})", corpus.name))
     }));
     facts
@@ -156,11 +252,26 @@ pub fn facts(bundle: &str, evidence: &Evidence) -> Vec<(&'static str, String)> {
 
 /// What follows the conclusion: its basis and its scope.
 pub fn qualifier(verdict: &Verdict) -> String {
-    let scope = verdict.scope.as_ref().map(|gates| format!("only {}", gates.join(", ")));
-    let selection = verdict.evidence.as_ref().and_then(|evidence| selection(evidence, None));
-    let parts: Vec<_> =
-        verdict.basis.map(|basis| basis.to_string()).into_iter().chain(scope).chain(selection).collect();
-    if parts.is_empty() { String::new() } else { format!(" ({})", parts.join("; ")) }
+    let scope = verdict
+        .scope
+        .as_ref()
+        .map(|gates| format!("only {}", gates.join(", ")));
+    let selection = verdict
+        .evidence
+        .as_ref()
+        .and_then(|evidence| selection(evidence, None));
+    let parts: Vec<_> = verdict
+        .basis
+        .map(|basis| basis.to_string())
+        .into_iter()
+        .chain(scope)
+        .chain(selection)
+        .collect();
+    if parts.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", parts.join("; "))
+    }
 }
 
 pub const RUN_COLUMNS: [&str; 12] = [
@@ -180,8 +291,7 @@ pub const RUN_COLUMNS: [&str; 12] = [
 
 /// A cell under the headings [`RUN_COLUMNS`].
 pub fn run_row(cell: &CellSummary) -> impl Iterator<Item = String> {
-    let [wall, cpu, memory, read] =
-        ["wall", "cpu", "peak_rss", "read_bytes"].map(|metric| cell.metrics.get(metric));
+    let [wall, cpu, memory, read] = Metric::OF_PROCESS.map(|metric| cell.metrics.get(&metric));
     let times = wall.map_or([None; 6], |wall| {
         [
             Some(&wall.median),
@@ -192,26 +302,41 @@ pub fn run_row(cell: &CellSummary) -> impl Iterator<Item = String> {
             Some(&wall.last),
         ]
     });
-    let others =
-        [cpu.map(|cpu| &cpu.median), memory.map(|memory| &memory.max), read.map(|read| &read.median)];
+    let others = [
+        cpu.map(|cpu| &cpu.median),
+        memory.map(|memory| &memory.max),
+        read.map(|read| &read.median),
+    ];
     let samples = grouped(cell.samples) + if cell.few_samples { " (few)" } else { "" };
     let figures = times
         .into_iter()
         .chain(others)
         .map(|figure| figure.map_or("-".into(), |figure| figure.display.clone()));
-    [cell.cell.to_string(), cell.status.to_string(), samples].into_iter().chain(figures)
+    [cell.cell.to_string(), cell.status.to_string(), samples]
+        .into_iter()
+        .chain(figures)
 }
 
 /// Why the verdict is not a pass, the worst first, and then the notes.
 pub fn reasons(verdict: &Verdict) -> Vec<String> {
-    let problems = verdict.problems.iter().map(|problem| format!("{}: {}", problem.code, problem.message));
+    let problems = verdict
+        .problems
+        .iter()
+        .map(|problem| format!("{}: {}", problem.code, problem.message));
     let mut findings: Vec<_> = verdict.findings.iter().collect();
     findings.sort_by_key(|finding| (finding.advisory, std::cmp::Reverse(finding.result)));
-    let causes = findings
-        .into_iter()
-        .filter_map(|finding| Some(format!("{}, on {}: {}", gate(finding), finding.cell, why(finding)?)));
-    let reservations =
-        verdict.reservations.iter().map(|held| format!("{}. Next: {}.", held.reason, held.advice));
+    let causes = findings.into_iter().filter_map(|finding| {
+        Some(format!(
+            "{}, on {}: {}",
+            gate(finding),
+            finding.cell,
+            why(finding)?
+        ))
+    });
+    let reservations = verdict
+        .reservations
+        .iter()
+        .map(|held| format!("{}. Next: {}.", held.reason, held.advice));
     problems
         .chain(causes)
         .chain(reservations)

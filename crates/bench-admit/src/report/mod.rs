@@ -12,10 +12,11 @@ use bench_format::verdict::Conclusion;
 use clap::{ArgGroup, Args};
 
 use self::sections::Document;
-use crate::admission::{Conditions, Judged, only_bundles};
+use crate::admission::{Conditions, only_bundles};
 use crate::error::Error;
-use crate::formats::Sound;
-use crate::output;
+use crate::judged::Judged;
+use crate::judged::Sound;
+use crate::{files, output};
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("what").required(true).multiple(true))]
@@ -43,19 +44,35 @@ impl Report {
         let mut paths = only_bundles(self.bundles);
         if paths.iter().any(|path| path.is_dir()) {
             for file in paths.extract_if(.., |path| path.is_file()) {
-                output::say(&printable(&format!("passed over {}, which is not a folder", file.display())));
+                output::say(&printable(&format!(
+                    "passed over {}, which is not a folder",
+                    file.display()
+                )));
             }
         }
-        let mut all = self.conditions.load()?.judge_runs(&paths, |judged| judged)?;
+        let mut all = self
+            .conditions
+            .load()?
+            .judge_runs(&paths, |judged| judged)?;
         all.sort_by_cached_key(|judged| {
-            (judged.sound().map(|sound| sound.evidence.started.clone()), judged.verdict.bundle.clone())
+            (
+                judged.sound().map(|sound| sound.evidence.started.clone()),
+                judged.verdict.bundle.clone(),
+            )
         });
         all.iter().for_each(Judged::say_problems);
-        let worst = all.iter().map(|judged| judged.verdict.verdict).max().unwrap_or(Conclusion::Rejected);
+        let worst = all
+            .iter()
+            .map(|judged| judged.verdict.verdict)
+            .max()
+            .unwrap_or(Conclusion::Rejected);
 
         if let Some(path) = &self.html {
-            output::replace(&followed(path), html::render(&all, worst).as_bytes())?;
-            output::say(&printable(&format!("wrote {}; its worst verdict is {worst}", path.display())));
+            files::replace(&followed(path), html::render(&all, worst).as_bytes())?;
+            output::say(&printable(&format!(
+                "wrote {}; its worst verdict is {worst}",
+                path.display()
+            )));
         }
         let Some(sound) = all.iter().map(Judged::sound).collect::<Option<Vec<_>>>() else {
             return Ok(worst.exit_code());
@@ -63,7 +80,8 @@ impl Report {
         if let Some(path) = &self.update {
             update(path, &sound)?;
         }
-        self.check.map_or(Ok(worst.exit_code()), |path| check(&path, &sound))
+        self.check
+            .map_or(Ok(worst.exit_code()), |path| check(&path, &sound))
     }
 }
 
@@ -73,7 +91,10 @@ fn followed(path: &Path) -> PathBuf {
 }
 
 fn parse<'t>(path: &Path, text: &'t str) -> Result<Document<'t>, Error> {
-    Document::parse(text).map_err(|line| Error::Marker { path: path.into(), line })
+    Document::parse(text).map_err(|line| Error::Marker {
+        path: path.into(),
+        line,
+    })
 }
 
 fn update(path: &Path, bundles: &[Sound]) -> Result<(), Error> {
@@ -82,12 +103,18 @@ fn update(path: &Path, bundles: &[Sound]) -> Result<(), Error> {
         read => read.map_err(Error::io("read", path))?,
     };
     let new = parse(path, &old)?.updated(&sections::of(bundles));
-    if new == old { Ok(()) } else { output::replace(&followed(path), new.as_bytes()) }
+    if new == old {
+        Ok(())
+    } else {
+        files::replace(&followed(path), new.as_bytes())
+    }
 }
 
 fn check(path: &Path, bundles: &[Sound]) -> Result<u8, Error> {
     let text = fs::read_to_string(path).map_err(Error::io("read", path))?;
     let faults = parse(path, &text)?.faults(&sections::of(bundles));
-    faults.iter().for_each(|fault| output::say(&printable(&format!("{}: {fault}", path.display()))));
+    faults
+        .iter()
+        .for_each(|fault| output::say(&printable(&format!("{}: {fault}", path.display()))));
     Ok(u8::from(!faults.is_empty()))
 }

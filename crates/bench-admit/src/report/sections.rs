@@ -7,11 +7,21 @@ use bench_format::IndexMap;
 use bench_format::verdict::{Finding, Judgement};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::formats::{Sound, markdown, words};
+use crate::formats::{markdown, words};
+use crate::judged::Sound;
 
 const OPENING: &str = "<!-- bench-admit ";
 const CLOSING: &str = "<!-- /bench-admit -->";
-const COLUMNS: [&str; 8] = ["gate", "cell", "result", "figure", "threshold", "basis", "hardware", "bundle"];
+const COLUMNS: [&str; 8] = [
+    "gate",
+    "cell",
+    "result",
+    "figure",
+    "threshold",
+    "basis",
+    "hardware",
+    "bundle",
+];
 const IN_MARKER: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 /// By opening marker.
@@ -27,39 +37,65 @@ pub(super) struct Section {
 pub(super) fn of(bundles: &[Sound]) -> Sections {
     let mut sections = Sections::new();
     for &sound in bundles {
-        let Sound { verdict, evidence, whole } = sound;
+        let Sound {
+            verdict,
+            evidence,
+            whole,
+            ..
+        } = sound;
         // A run on other data must not overwrite the figures of the spec's own.
-        let derived = whole.parts()[0]
+        let derived = whole
+            .first()
             .run()
             .derived_from
             .map(|_| format!(" on other data ({})", evidence.spec_sha256.short()));
         let spec = evidence.spec_name.clone() + &derived.unwrap_or_default();
-        let (commit, kind) = (words::commit(evidence.checkout.as_ref()), &evidence.host.hardware_kind);
+        let (commit, kind) = (
+            words::commit(evidence.checkout.as_ref()),
+            &evidence.host.hardware_kind,
+        );
         let [spec_key, commit_key, kind_key] =
             [&spec, &commit, kind].map(|part| utf8_percent_encode(part, IN_MARKER));
         let section = sections
-            .entry(format!("{OPENING}spec={spec_key} commit={commit_key} hardware={kind_key} -->"))
+            .entry(format!(
+                "{OPENING}spec={spec_key} commit={commit_key} hardware={kind_key} -->"
+            ))
             .or_insert_with(|| Section {
-                title: format!("Spec {}.", markdown::escape(&format!("{spec}, at {commit}, on {kind}"))),
+                title: format!(
+                    "Spec {}.",
+                    markdown::escape(&format!("{spec}, at {commit}, on {kind}"))
+                ),
                 rows: IndexMap::new(),
             });
-        let can_pass = !whole.is_only_an_observation();
+
         for findings in verdict.findings.chunk_by(|a, b| a.gate == b.gate) {
             section.rows.insert(
                 markdown::escape(&findings[0].gate),
-                findings.iter().map(|finding| row(sound, finding, can_pass)).collect(),
+                findings.iter().map(|finding| row(sound, finding)).collect(),
             );
         }
     }
     sections
 }
 
-fn row(Sound { verdict, evidence, .. }: Sound, finding: &Finding, can_pass: bool) -> String {
+fn row(
+    Sound {
+        verdict,
+        evidence,
+        can_pass,
+        ..
+    }: Sound,
+    finding: &Finding,
+) -> String {
     let result = match finding.result {
         Judgement::Pass if !can_pass => "met, in a run that cannot pass".into(),
         result => result.to_string(),
     };
-    let params: String = evidence.params.iter().map(|(name, value)| format!(", {name}={value}")).collect();
+    let params: String = evidence
+        .params
+        .iter()
+        .map(|(name, value)| format!(", {name}={value}"))
+        .collect();
     let cells = [
         finding.gate.clone(),
         words::cells(finding)
@@ -82,11 +118,21 @@ impl Section {
         let mut rows = IndexMap::<&str, Vec<String>>::new();
         for line in old.iter().filter(|line| line.starts_with('|')).skip(2) {
             let gate = line.get(2..).and_then(|cells| cells.split(" | ").next());
-            rows.entry(gate.unwrap_or_default()).or_default().push((*line).into());
+            rows.entry(gate.unwrap_or_default())
+                .or_default()
+                .push((*line).into());
         }
-        rows.extend(self.rows.iter().map(|(gate, rows)| (gate.as_str(), rows.clone())));
+        rows.extend(
+            self.rows
+                .iter()
+                .map(|(gate, rows)| (gate.as_str(), rows.clone())),
+        );
         let head = format!("\n{}\n\n{}", self.title, markdown::header(&COLUMNS));
-        head.lines().map(Into::into).chain(rows.into_values().flatten()).chain([String::new()]).collect()
+        head.lines()
+            .map(Into::into)
+            .chain(rows.into_values().flatten())
+            .chain([String::new()])
+            .collect()
     }
 }
 
@@ -106,8 +152,12 @@ impl<'t> Document<'t> {
             // A marker in a code block is an example.
             let ticks = &line[..line.len() - line.trim_start_matches(['`', '~']).len()];
             match (fence, open) {
-                (Some(opened), _) => fence = fence.filter(|_| !(ticks.starts_with(opened) && ticks == line)),
-                (None, None) if ticks.len() >= 3 && !line[ticks.len()..].contains('`') => fence = Some(ticks),
+                (Some(opened), _) => {
+                    fence = fence.filter(|_| !(ticks.starts_with(opened) && ticks == line))
+                }
+                (None, None) if ticks.len() >= 3 && !line[ticks.len()..].contains('`') => {
+                    fence = Some(ticks)
+                }
                 (None, None) if line.starts_with(OPENING) && !sections.contains_key(line) => {
                     open = Some((line, number, end))
                 }
@@ -122,33 +172,53 @@ impl<'t> Document<'t> {
         // A section that is added after an open code block would never be found again.
         match (open, fence) {
             (Some((_, number, _)), _) => Err(number),
-            (_, Some(ticks)) => {
-                Err(text[..ticks.as_ptr().addr() - text.as_ptr().addr()].matches('\n').count() + 1)
-            }
+            (_, Some(ticks)) => Err(text[..ticks.as_ptr().addr() - text.as_ptr().addr()]
+                .matches('\n')
+                .count()
+                + 1),
             _ => Ok(Self { text, sections }),
         }
     }
 
     /// The text with each of `fresh` in its place, or else at the end.
     pub fn updated(&self, fresh: &Sections) -> String {
-        let line_end = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
-        let joined = |lines: Vec<String>| lines.into_iter().map(|line| line + line_end).collect::<String>();
+        let line_end = if self.text.contains("\r\n") {
+            "\r\n"
+        } else {
+            "\n"
+        };
+        let joined = |lines: Vec<String>| {
+            lines
+                .into_iter()
+                .map(|line| line + line_end)
+                .collect::<String>()
+        };
         let (mut text, mut copied) = (String::new(), 0);
-        for (section, body) in
-            self.sections.iter().filter_map(|(&marker, (_, body))| Some((fresh.get(marker)?, body)))
+        for (section, body) in self
+            .sections
+            .iter()
+            .filter_map(|(&marker, (_, body))| Some((fresh.get(marker)?, body)))
         {
             text += &self.text[copied..body.start];
             text += &joined(section.lines(&self.text[body.clone()].lines().collect::<Vec<_>>()));
             copied = body.end;
         }
         text += &self.text[copied..];
-        for (marker, section) in
-            fresh.iter().filter(|(marker, _)| !self.sections.contains_key(marker.as_str()))
+        for (marker, section) in fresh
+            .iter()
+            .filter(|(marker, _)| !self.sections.contains_key(marker.as_str()))
         {
             while !text.is_empty() && !text.ends_with(&line_end.repeat(2)) {
                 text += line_end;
             }
-            text += &joined([vec![marker.clone()], section.lines(&[]), vec![CLOSING.into()]].concat());
+            text += &joined(
+                [
+                    vec![marker.clone()],
+                    section.lines(&[]),
+                    vec![CLOSING.into()],
+                ]
+                .concat(),
+            );
         }
         text
     }
@@ -161,16 +231,27 @@ impl<'t> Document<'t> {
         let mut faults = Vec::new();
         for (&marker, (first, body)) in &self.sections {
             let Some(section) = evidence.get(marker) else {
-                faults.push(format!("line {first}: none of these bundles is the evidence for this section"));
+                faults.push(format!(
+                    "line {first}: none of these bundles is the evidence for this section"
+                ));
                 continue;
             };
-            let (published, expected) =
-                (self.text[body.clone()].lines().collect::<Vec<_>>(), section.lines(&[]));
-            let (has, wants): (HashSet<_>, HashSet<_>) =
-                (published.iter().copied().collect(), expected.iter().map(String::as_str).collect());
-            let unfounded = published.iter().zip(first + 1..).filter(|(line, _)| !wants.contains(*line));
+            let (published, expected) = (
+                self.text[body.clone()].lines().collect::<Vec<_>>(),
+                section.lines(&[]),
+            );
+            let (has, wants): (HashSet<_>, HashSet<_>) = (
+                published.iter().copied().collect(),
+                expected.iter().map(String::as_str).collect(),
+            );
+            let unfounded = published
+                .iter()
+                .zip(first + 1..)
+                .filter(|(line, _)| !wants.contains(*line));
             faults.extend(
-                unfounded.map(|(line, number)| format!("line {number}: the evidence does not give {line}")),
+                unfounded.map(|(line, number)| {
+                    format!("line {number}: the evidence does not give {line}")
+                }),
             );
             faults.extend(
                 expected

@@ -20,15 +20,45 @@ const fn dataset(
     record: fn(&mut Chance, u64) -> Json<'static>,
     about: &'static str,
 ) -> Dataset {
-    Dataset { name, about, rows: [20, 10_000, large], record }
+    Dataset {
+        name,
+        about,
+        rows: [20, 10_000, large],
+        record,
+    }
 }
 
 pub static DATASETS: [Dataset; 12] = [
-    dataset("flat-users", 1_000_000, records::user, "flat records of the usual types"),
-    dataset("nested-orders", 200_000, records::order, "an object and a list of objects in each record"),
-    dataset("sparse-events", 500_000, records::event, "most keys absent from most records"),
-    dataset("high-cardinality", 500_000, records::identifiers, "strings that never repeat"),
-    dataset("repetitive-logs", 1_000_000, records::log, "a few messages, over and over"),
+    dataset(
+        "flat-users",
+        1_000_000,
+        records::user,
+        "flat records of the usual types",
+    ),
+    dataset(
+        "nested-orders",
+        200_000,
+        records::order,
+        "an object and a list of objects in each record",
+    ),
+    dataset(
+        "sparse-events",
+        500_000,
+        records::event,
+        "most keys absent from most records",
+    ),
+    dataset(
+        "high-cardinality",
+        500_000,
+        records::identifiers,
+        "strings that never repeat",
+    ),
+    dataset(
+        "repetitive-logs",
+        1_000_000,
+        records::log,
+        "a few messages, over and over",
+    ),
     dataset(
         "unicode-strings",
         200_000,
@@ -48,7 +78,12 @@ pub static DATASETS: [Dataset; 12] = [
         "one key with values of every type, and text that looks like them",
     ),
     dataset("wide-table", 100_000, records::wide, "41 columns"),
-    dataset("deep-nesting", 100_000, records::deep, "nested 4 to 16 deep"),
+    dataset(
+        "deep-nesting",
+        100_000,
+        records::deep,
+        "nested 4 to 16 deep",
+    ),
     dataset(
         "empty-values",
         200_000,

@@ -47,7 +47,10 @@ impl Chance {
     }
 
     fn joined(&mut self, words: &[&'static str], least: u64, most: u64, between: &str) -> String {
-        (0..self.between(least, most)).map(|_| self.word(words)).collect::<Vec<_>>().join(between)
+        (0..self.between(least, most))
+            .map(|_| self.word(words))
+            .collect::<Vec<_>>()
+            .join(between)
     }
 
     fn name(&mut self) -> String {
@@ -81,7 +84,10 @@ pub fn user(chance: &mut Chance, index: u64) -> Value {
     map([
         id(index),
         ("name", text(format!("{first} {last}"))),
-        ("email", text(format!("{}{index}@example.org", first.to_lowercase()))),
+        (
+            "email",
+            text(format!("{}{index}@example.org", first.to_lowercase())),
+        ),
         ("age", chance.count(18, 90)),
         ("role", chance.one_of(ROLES)),
         ("country", chance.one_of(COUNTRIES)),
@@ -98,23 +104,42 @@ pub fn order(chance: &mut Chance, index: u64) -> Value {
             ("price", chance.amount(300)),
         ])
     };
-    let address = map([("city", text(chance.name())), ("country", chance.one_of(COUNTRIES))]);
+    let address = map([
+        ("city", text(chance.name())),
+        ("country", chance.one_of(COUNTRIES)),
+    ]);
     map([
         id(index),
         ("placed", time(index * 97 + chance.below(97))),
         ("status", chance.one_of(STATUSES)),
-        ("customer", map([("name", text(chance.name())), ("address", address)])),
-        ("items", Json::List((0..chance.between(1, 5)).map(|_| item(chance)).collect())),
+        (
+            "customer",
+            map([("name", text(chance.name())), ("address", address)]),
+        ),
+        (
+            "items",
+            Json::List((0..chance.between(1, 5)).map(|_| item(chance)).collect()),
+        ),
         ("shipping", chance.amount(40)),
     ])
 }
 
 pub fn event(chance: &mut Chance, index: u64) -> Value {
-    let mut event =
-        fields([id(index), ("type", chance.one_of(EVENTS)), ("session", chance.count(1, 99_999))]);
+    let mut event = fields([
+        id(index),
+        ("type", chance.one_of(EVENTS)),
+        ("session", chance.count(1, 99_999)),
+    ]);
     for (place, &key) in EVENT_KEYS.iter().enumerate() {
         if chance.percent(20) {
-            event.push((key.into(), if place < 8 { chance.one_of(PROSE) } else { chance.count(0, 5_000) }));
+            event.push((
+                key.into(),
+                if place < 8 {
+                    chance.one_of(PROSE)
+                } else {
+                    chance.count(0, 5_000)
+                },
+            ));
         }
     }
     Json::Map(event)
@@ -122,12 +147,23 @@ pub fn event(chance: &mut Chance, index: u64) -> Value {
 
 pub fn identifiers(chance: &mut Chance, index: u64) -> Value {
     let hex = format!("{:016x}{:016x}", chance.bits(), chance.bits());
-    let uuid = format!("{}-{}-4{}-8{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..]);
-    let letter = |chance: &mut Chance| char::from(b"aA"[chance.below(2) as usize] + chance.below(26) as u8);
+    let uuid = format!(
+        "{}-{}-4{}-8{}-{}",
+        &hex[..8],
+        &hex[8..12],
+        &hex[13..16],
+        &hex[17..20],
+        &hex[20..]
+    );
+    let letter =
+        |chance: &mut Chance| char::from(b"aA"[chance.below(2) as usize] + chance.below(26) as u8);
     map([
         id(index),
         ("uuid", text(uuid)),
-        ("digest", text(format!("sha:{:016x}{:016x}", chance.bits(), chance.bits()))),
+        (
+            "digest",
+            text(format!("sha:{:016x}{:016x}", chance.bits(), chance.bits())),
+        ),
         ("slug", text((0..20).map(|_| letter(chance)).collect())),
         ("size", chance.count(0, 1 << 30)),
     ])
@@ -165,7 +201,8 @@ pub fn numbers(chance: &mut Chance, index: u64) -> Value {
         Json::Float(0.1 + 0.2),
     ];
     // Any sign and fraction, times 2⁻¹⁰⁰ to 2⁶⁰.
-    let any_float = f64::from_bits(chance.bits() & !(0x7ff << 52) | chance.between(923, 1083) << 52);
+    let any_float =
+        f64::from_bits(chance.bits() & !(0x7ff << 52) | chance.between(923, 1083) << 52);
     map([
         id(index),
         ("small", (chance.below(2_001) as i64 - 1_000).into()),
@@ -187,12 +224,20 @@ pub fn mixed(chance: &mut Chance, index: u64) -> Value {
         4 => ("text", chance.one_of(PROSE)),
         _ => ("nothing", Json::Null),
     };
-    map([id(index), ("kind", Json::Text(kind.into())), ("value", value), ("weight", chance.count(1, 5_000))])
+    map([
+        id(index),
+        ("kind", Json::Text(kind.into())),
+        ("value", value),
+        ("weight", chance.count(1, 5_000)),
+    ])
 }
 
 pub fn wide(chance: &mut Chance, index: u64) -> Value {
-    static KEYS: LazyLock<Vec<String>> =
-        LazyLock::new(|| (1..=40).map(|column| format!("column_{column:02}")).collect());
+    static KEYS: LazyLock<Vec<String>> = LazyLock::new(|| {
+        (1..=40)
+            .map(|column| format!("column_{column:02}"))
+            .collect()
+    });
     let columns = KEYS.iter().enumerate().map(|(place, key)| {
         let value = match place % 4 {
             0 => chance.count(0, 99_999),
@@ -208,12 +253,20 @@ pub fn wide(chance: &mut Chance, index: u64) -> Value {
 pub fn deep(chance: &mut Chance, index: u64) -> Value {
     // The record and its leaf are two of the levels.
     let depth = 4 + index % 13;
-    let leaf = map([("label", text(chance.name())), ("value", chance.count(0, 9_999))]);
+    let leaf = map([
+        ("label", text(chance.name())),
+        ("value", chance.count(0, 9_999)),
+    ]);
     let tree = (2..depth).fold(leaf, |inner, _| match chance.percent(25) {
         true => Json::List(vec![inner]),
         false => map([("rank", chance.count(0, 99)), ("child", inner)]),
     });
-    map([id(index), ("depth", Json::Unsigned(depth)), ("score", chance.count(0, 9_999)), ("tree", tree)])
+    map([
+        id(index),
+        ("depth", Json::Unsigned(depth)),
+        ("score", chance.count(0, 9_999)),
+        ("tree", tree),
+    ])
 }
 
 pub fn empty(chance: &mut Chance, index: u64) -> Value {
@@ -235,13 +288,24 @@ pub fn empty(chance: &mut Chance, index: u64) -> Value {
 
 pub fn article(chance: &mut Chance, index: u64) -> Value {
     let paragraph = |chance: &mut Chance| {
-        (0..chance.between(3, 7)).map(|_| chance.sentence()).collect::<Vec<_>>().join(" ")
+        (0..chance.between(3, 7))
+            .map(|_| chance.sentence())
+            .collect::<Vec<_>>()
+            .join(" ")
     };
     map([
         id(index),
         ("title", text(capitalised(chance.joined(PROSE, 3, 6, " ")))),
         ("country", chance.one_of(COUNTRIES)),
         ("views", chance.count(0, 99_999)),
-        ("body", text((0..chance.between(2, 6)).map(|_| paragraph(chance)).collect::<Vec<_>>().join("\n\n"))),
+        (
+            "body",
+            text(
+                (0..chance.between(2, 6))
+                    .map(|_| paragraph(chance))
+                    .collect::<Vec<_>>()
+                    .join("\n\n"),
+            ),
+        ),
     ])
 }

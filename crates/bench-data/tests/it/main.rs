@@ -1,5 +1,5 @@
+mod comprehension;
 mod datasets;
-mod quiz;
 mod round_trips;
 mod rows;
 mod tokens;

@@ -4,9 +4,14 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 fn difference(expected: &str, found: &str, columns: &[String]) -> Option<String> {
-    let [expected, found] = [expected, found].map(|text| Rows::parse(text.as_bytes(), columns).unwrap());
-    compare(expected, found, &BigRational::new(1.into(), 1_000_000_000.into()))
-        .map(|difference| difference.to_string())
+    let [expected, found] =
+        [expected, found].map(|text| Rows::parse(text.as_bytes(), columns).unwrap());
+    compare(
+        expected,
+        found,
+        &BigRational::new(1.into(), 1_000_000_000.into()),
+    )
+    .map(|difference| difference.to_string())
 }
 
 const ANSWER: &str = "site,n,mean\n\"a, b\",1,0.3\nc,20,\n";
@@ -22,15 +27,27 @@ fn one_answer_as_engines_print_it() {
         "[\"c\",20,null]\n[\"a, b\",1,0.3]\n",
     ];
     for form in forms {
-        assert_eq!((difference(ANSWER, form, &[]), difference(form, ANSWER, &[])), (None, None), "{form}");
+        assert_eq!(
+            (difference(ANSWER, form, &[]), difference(form, ANSWER, &[])),
+            (None, None),
+            "{form}"
+        );
     }
 }
 
 #[test]
 fn each_wrong_answer_shows_its_first_difference() {
     let cases = [
-        (ANSWER, "c,20,\n\"a, b\",1,0.300001\n", "it lacks the row `a, b,1,0.3`, and has `a, b,1,0.300001`"),
-        (ANSWER, "c,20,\n", "it lacks the row `a, b,1,0.3` (1 rows, not 2)"),
+        (
+            ANSWER,
+            "c,20,\n\"a, b\",1,0.300001\n",
+            "it lacks the row `a, b,1,0.3`, and has `a, b,1,0.300001`",
+        ),
+        (
+            ANSWER,
+            "c,20,\n",
+            "it lacks the row `a, b,1,0.3` (1 rows, not 2)",
+        ),
         (ANSWER, "", "(0 rows, not 2)"),
         (ANSWER, "c,20,0\n\"a, b\",1,0.3\n", "has `c,20,0`"),
         ("1\n2\n", "1\n2\n2\n", "the extra row `2`"),
@@ -57,7 +74,14 @@ fn a_header_over_text_is_known_by_its_columns() {
 
 #[test]
 fn near_numbers_that_sort_apart_still_pair() {
-    assert_eq!(difference("0.5,1\n0.5000000000001,2\n", "0.5000000000001,1\n0.5,2\n", &[]), None);
+    assert_eq!(
+        difference(
+            "0.5,1\n0.5000000000001,2\n",
+            "0.5000000000001,1\n0.5,2\n",
+            &[]
+        ),
+        None
+    );
 }
 
 proptest! {
@@ -82,7 +106,8 @@ proptest! {
 #[test]
 fn a_table_as_it_is_saved_agrees_or_gets_its_cause() {
     let difference = |expected: &str, found: &str| {
-        let [expected, found] = [expected, found].map(|text| Rows::parse(text.as_bytes(), &[]).unwrap());
+        let [expected, found] =
+            [expected, found].map(|text| Rows::parse(text.as_bytes(), &[]).unwrap());
         compare(expected, found, &BigRational::default()).map(|difference| difference.to_string())
     };
     let found = "id,name\n1,Zoë\n2,a;b\n";

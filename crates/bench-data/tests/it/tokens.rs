@@ -5,7 +5,10 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 fn whole(text: &str) -> Option<[u64; 2]> {
-    let tokenizers = [tiktoken_rs::o200k_base_singleton(), tiktoken_rs::cl100k_base_singleton()];
+    let tokenizers = [
+        tiktoken_rs::o200k_base_singleton(),
+        tiktoken_rs::cl100k_base_singleton(),
+    ];
     Some(tokenizers.map(|tokenizer| tokenizer.encode_ordinary(text).len() as u64))
 }
 
@@ -20,9 +23,16 @@ proptest! {
 #[test]
 fn the_data_sets_count_as_a_whole_does_across_blocks() {
     let mut bytes = Vec::new();
-    DATASETS.iter().for_each(|dataset| Framing::Lines.write(dataset.records(1, 100), &mut bytes).unwrap());
+    DATASETS.iter().for_each(|dataset| {
+        Framing::Lines
+            .write(dataset.records(1, 100), &mut bytes)
+            .unwrap()
+    });
     let once = whole(str::from_utf8(&bytes).unwrap()).unwrap();
-    assert_eq!(count_tokens(&bytes.repeat(20)), Some(once.map(|count| 20 * count)));
+    assert_eq!(
+        count_tokens(&bytes.repeat(20)),
+        Some(once.map(|count| 20 * count))
+    );
 }
 
 #[test]

@@ -43,9 +43,14 @@ fn split<'a, V>(
                 _ => continue,
             },
         };
-        let Some(value) = lookup(&text[start + 1..at]) else { continue };
+        let Some(value) = lookup(&text[start + 1..at]) else {
+            continue;
+        };
         if text[done..start].ends_with('{') && text[at + 1..].starts_with('}') {
-            pieces.extend([Piece::Text(&text[done..start - 1]), Piece::Text(&text[start..=at])]);
+            pieces.extend([
+                Piece::Text(&text[done..start - 1]),
+                Piece::Text(&text[start..=at]),
+            ]);
             done = at + 2;
         } else {
             pieces.extend([Piece::Text(&text[done..start]), Piece::Value(value)]);
@@ -58,24 +63,29 @@ fn split<'a, V>(
 
 /// The placeholders of `text`, given the names that exist.
 pub fn names(text: &str, shell: bool, exists: impl Fn(&str) -> bool) -> impl Iterator<Item = &str> {
-    split(text, shell, |name| exists(name).then_some(name)).into_iter().filter_map(|piece| match piece {
-        Piece::Value(name) => Some(name),
-        Piece::Text(_) => None,
-    })
+    split(text, shell, |name| exists(name).then_some(name))
+        .into_iter()
+        .filter_map(|piece| match piece {
+            Piece::Value(name) => Some(name),
+            Piece::Text(_) => None,
+        })
 }
 
 /// Fills one argument.
 pub fn fill<V: AsRef<str>>(text: &str, lookup: impl Fn(&str) -> Option<V>) -> String {
-    split(text, false, lookup).iter().fold(String::new(), |filled, piece| match piece {
-        Piece::Text(text) => filled + text,
-        Piece::Value(value) => filled + value.as_ref(),
-    })
+    split(text, false, lookup)
+        .iter()
+        .fold(String::new(), |filled, piece| match piece {
+            Piece::Text(text) => filled + text,
+            Piece::Value(value) => filled + value.as_ref(),
+        })
 }
 
 /// Fills a bash script. Values go into variables, which bash expands once and never runs, so they
 /// stay text even inside the script's own quotes.
 pub fn fill_script<V: AsRef<str>>(text: &str, lookup: impl Fn(&str) -> Option<V>) -> String {
-    let (mut assignments, mut script, mut quotes) = (String::new(), String::new(), Quotes::default());
+    let (mut assignments, mut script, mut quotes) =
+        (String::new(), String::new(), Quotes::default());
     for (index, piece) in split(text, true, lookup).iter().enumerate() {
         match piece {
             Piece::Text(text) => {
@@ -83,10 +93,19 @@ pub fn fill_script<V: AsRef<str>>(text: &str, lookup: impl Fn(&str) -> Option<V>
                 script += text;
             }
             Piece::Value(value) => {
-                write!(assignments, "_bench{index}='{}'; ", value.as_ref().replace('\'', r"'\''")).ok();
+                write!(
+                    assignments,
+                    "_bench{index}='{}'; ",
+                    value.as_ref().replace('\'', r"'\''")
+                )
+                .ok();
                 // This form is one word both inside and outside double quotes.
                 let reopen = if quotes.in_single_quotes() { "'" } else { "" };
-                write!(script, "{reopen}${{_bench{index}+\"$_bench{index}\"}}{reopen}").ok();
+                write!(
+                    script,
+                    "{reopen}${{_bench{index}+\"$_bench{index}\"}}{reopen}"
+                )
+                .ok();
                 quotes.read(VALUE);
             }
         }
@@ -97,9 +116,15 @@ pub fn fill_script<V: AsRef<str>>(text: &str, lookup: impl Fn(&str) -> Option<V>
 /// Whether a placeholder stands in a here-document in which bash expands nothing.
 pub fn is_out_of_reach(script: &str, exists: impl Fn(&str) -> bool) -> bool {
     let mut quotes = Quotes::default();
-    split(script, true, |name| exists(name).then_some(())).iter().any(|piece| {
-        let is_stuck = matches!(piece, Piece::Value(())) && quotes.in_literal_document();
-        quotes.read(if let Piece::Text(text) = piece { text } else { VALUE });
-        is_stuck
-    })
+    split(script, true, |name| exists(name).then_some(()))
+        .iter()
+        .any(|piece| {
+            let is_stuck = matches!(piece, Piece::Value(())) && quotes.in_literal_document();
+            quotes.read(if let Piece::Text(text) = piece {
+                text
+            } else {
+                VALUE
+            });
+            is_stuck
+        })
 }

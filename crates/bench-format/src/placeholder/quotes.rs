@@ -28,7 +28,11 @@ impl Quotes {
             if self.documents.is_empty() {
                 self.read_code(c);
             }
-            if c == '\n' { self.end_line() } else { self.line.push(c) }
+            if c == '\n' {
+                self.end_line()
+            } else {
+                self.line.push(c)
+            }
         }
     }
 
@@ -46,7 +50,11 @@ impl Quotes {
             (_, '\'' | '"' | '(') => self.open.push(c),
             (_, '#') if line.is_empty() || line.ends_with(char::is_whitespace) => self.open.push(c),
             // In `(( ))` it is a shift.
-            (_, '<') if line.ends_with('<') && !line.ends_with("<<") && !self.open.ends_with(&['(', '(']) => {
+            (_, '<')
+                if line.ends_with('<')
+                    && !line.ends_with("<<")
+                    && !self.open.ends_with(&['(', '(']) =>
+            {
                 self.redirections.push(line.len() + 1);
             }
             _ => {}
@@ -55,15 +63,19 @@ impl Quotes {
 
     fn end_line(&mut self) {
         let line = std::mem::take(&mut self.line);
-        self.documents.pop_front_if(|(delimiter, _)| delimiter == line.trim_start_matches('\t'));
+        self.documents
+            .pop_front_if(|(delimiter, _)| delimiter == line.trim_start_matches('\t'));
         for at in self.redirections.drain(..) {
             let rest = line[at..].trim_start_matches('-').trim_start();
-            let word =
-                rest.split(|c: char| c.is_whitespace() || "<>|;&)".contains(c)).next().unwrap_or_default();
+            let word = rest
+                .split(|c: char| c.is_whitespace() || "<>|;&)".contains(c))
+                .next()
+                .unwrap_or_default();
             let delimiter = word.replace(['\'', '"', '\\'], "");
             // After `<<<` there is none.
             if !word.is_empty() {
-                self.documents.push_back((delimiter.clone(), delimiter != word));
+                self.documents
+                    .push_back((delimiter.clone(), delimiter != word));
             }
         }
     }

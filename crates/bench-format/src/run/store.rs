@@ -17,7 +17,7 @@ pub struct StoreRecord {
     /// For the built-in log store, and a store that reports its templates.
     pub log: Option<LogCounts>,
     pub mismatch: Option<Mismatch>,
-    /// For a format on trial: what its first `decode` wrote.
+    /// For a data format with a level: what its first `decode` wrote.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub decoded: Option<Vec<ListedFile>>,
     /// If that is not the corpus: the digest of the listing of its own store.
@@ -25,7 +25,8 @@ pub struct StoreRecord {
     pub reencoded_sha256: Option<Digest>,
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+/// The raw counts behind C1 and C2.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LogCounts {
     pub text: FormatTotals,
@@ -37,14 +38,14 @@ pub struct LogCounts {
     pub services: Vec<ServiceCounts>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FormatTotals {
     pub files: u64,
     pub bytes: u64,
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ServiceCounts {
     pub name: String,
@@ -66,7 +67,9 @@ pub struct ServiceCounts {
 
 impl ServiceCounts {
     pub fn records(&self) -> u64 {
-        self.templated.saturating_add(self.verbatim).saturating_add(self.structured)
+        self.templated
+            .saturating_add(self.verbatim)
+            .saturating_add(self.structured)
     }
 }
 
@@ -74,6 +77,11 @@ impl LogCounts {
     pub fn total(&self, count: impl Fn(&ServiceCounts) -> u64) -> u64 {
         self.services.iter().map(count).fold(0, u64::saturating_add)
     }
+}
+
+/// How many of `births`, which are sorted, had come by this record.
+pub fn born_by(births: &[u64], record: u64) -> u64 {
+    births.partition_point(|&birth| birth <= record) as u64
 }
 
 /// Where the decoded files first differ from the corpus.
@@ -106,14 +114,20 @@ impl Mismatch {
 impl std::fmt::Display for Mismatch {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self.record {
-            Some(record) => write!(formatter, "record {record} of {} did not come back", self.file)?,
+            Some(record) => write!(
+                formatter,
+                "record {record} of {} did not come back",
+                self.file
+            )?,
             None => write!(formatter, "{} did not come back with its digest", self.file)?,
         }
         if let Some((id, version)) = self.template_id.zip(self.template_version) {
             write!(formatter, " (template {id}, version {version})")?;
         }
         match self.expected.as_ref().zip(self.actual.as_ref()) {
-            Some((expected, actual)) => write!(formatter, ": expected \"{expected}\", got \"{actual}\""),
+            Some((expected, actual)) => {
+                write!(formatter, ": expected \"{expected}\", got \"{actual}\"")
+            }
             None => Ok(()),
         }
     }

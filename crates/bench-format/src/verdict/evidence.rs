@@ -6,14 +6,15 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Figure;
+use super::figure::Figure;
+use super::formats::FormatSummary;
 use crate::cell::Cell;
 use crate::digest::Digest;
-use crate::phases::{Identity, RunnerPhase};
-use crate::run::{Checkout, Footprint, FormatTotals, Host, Recorded, Version};
-use crate::sample::Outcome;
-use crate::shard::Shard;
-use crate::trial::FormatSummary;
+use crate::metric::Metric;
+use crate::run::{
+    Checkout, Footprint, FormatTotals, Host, Identity, Outcome, Recorded, RunnerPhase, Shard,
+    Version,
+};
 
 /// What the verdict is about.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -40,7 +41,7 @@ pub struct Evidence {
     pub identity: Identity,
     #[serde(default)]
     pub suites: Vec<SuiteSummary>,
-    /// For data formats on trial, by corpus.
+    /// For data formats, by corpus.
     #[serde(default)]
     pub formats: Vec<FormatSummary>,
     /// The id of the model that was asked.
@@ -106,7 +107,7 @@ pub struct CellSummary {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
     /// By metric. Empty for a cell that is not `ok`.
-    pub metrics: IndexMap<String, Statistics>,
+    pub metrics: IndexMap<Metric, Statistics>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -122,8 +123,9 @@ pub struct Statistics {
 }
 
 /// How a cell's last run ended, or what is wrong with the output of its runs.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Status {
     Ok,
     Timeout,

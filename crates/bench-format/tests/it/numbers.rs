@@ -1,5 +1,6 @@
 use bench_format::digest::{Digest, ListedFile, listing, parse_listing_line};
-use bench_format::number::{Quantity, Rounding, Unit, exact, ratio, significant, with_unit};
+use bench_format::display::{Rounding, significant, with_unit};
+use bench_format::number::{Quantity, Unit, exact, ratio};
 use proptest::prelude::*;
 
 #[test]
@@ -17,9 +18,15 @@ fn a_quantity_is_the_decimal_that_was_typed() {
     ];
     for (text, (above, below), unit) in cases {
         let quantity: Quantity = text.parse().unwrap();
-        assert_eq!((Some(quantity.value), quantity.unit), (ratio(above, below), unit), "{text}");
+        assert_eq!(
+            (Some(quantity.value), quantity.unit),
+            (ratio(above, below), unit),
+            "{text}"
+        );
     }
-    for text in ["", "-1", "inf", "nan", "1e41", "1,05", "5%", "64M", "1.2.3", "1e", "s", "1 000"] {
+    for text in [
+        "", "-1", "inf", "nan", "1e41", "1,05", "5%", "64M", "1.2.3", "1e", "s", "1 000",
+    ] {
         assert!(text.parse::<Quantity>().is_err(), "{text}");
     }
 }
@@ -27,12 +34,16 @@ fn a_quantity_is_the_decimal_that_was_typed() {
 #[test]
 fn display_rounds_toward_the_failing_side() {
     let shown = |above: u64, below: u64| {
-        [Rounding::Down, Rounding::Up].map(|rounding| significant(&ratio(above, below).unwrap(), rounding))
+        [Rounding::Down, Rounding::Up]
+            .map(|rounding| significant(&ratio(above, below).unwrap(), rounding))
     };
     assert_eq!(shown(9999, 10_000), ["0.999", "1.00"]);
     assert_eq!(shown(12_345, 1), ["12300", "12400"]);
     assert_eq!(shown(1, 3000), ["0.000333", "0.000334"]);
-    assert_eq!(with_unit(&exact(200_000_001), Unit::Nanoseconds, Rounding::Up), "201 ms");
+    assert_eq!(
+        with_unit(&exact(200_000_001), Unit::Nanoseconds, Rounding::Up),
+        "201 ms"
+    );
     assert_eq!(with_unit(&exact(1023), Unit::Bytes, Rounding::Up), "1023 B");
 }
 

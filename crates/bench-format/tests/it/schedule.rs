@@ -1,21 +1,22 @@
 //! The schedule, without a clock.
 
 use bench_format::digest::Digest;
-use bench_format::plan::Plan;
-use bench_format::sample::{Outcome, Sample};
+use bench_format::load;
+use bench_format::run::{Outcome, Sample};
 use bench_format::schedule::Schedule;
 
 /// The cells in the order that they run in, where `a` takes 1 ns and any other 2.
 fn order(body: &str, seed: &[u8]) -> String {
-    let plan = Plan::load(&format!("version = 1\nname = 'x'\n{body}"), None).unwrap();
+    let plan = load::plan(&format!("version = 1\nname = 'x'\n{body}"), None).unwrap();
     let (mut schedule, mut order) = (Schedule::new(&plan, Digest::of(seed), false), String::new());
     let key = serde_json::value::to_raw_value(&()).unwrap();
     while let Some(turn) = schedule.due() {
-        order.push(char::from(b'a' + turn.cell as u8));
+        let cell = usize::from(turn.cell);
+        order.push(char::from(b'a' + cell as u8));
         let sample = Sample::skipped(0, &key, turn.round, turn.warmup, 0);
         schedule.record(&Sample {
             outcome: Outcome::Ok,
-            wall_ns: Some(if turn.cell == 0 { 1 } else { 2 }),
+            wall_ns: Some(if cell == 0 { 1 } else { 2 }),
             ..sample
         });
     }
@@ -27,7 +28,10 @@ const SUBJECTS: &str = "[subject]\na.command = ['x']\nb.command = ['x']\nc.comma
 /// Bundles depend on this order. It is from the rule in `docs/bundle.md`, worked with Python's hashlib.
 #[test]
 fn the_shuffle_is_frozen() {
-    assert_eq!(order(&format!("protocol.samples = 3\n{SUBJECTS}"), b"seed"), "cabcbaabcbca");
+    assert_eq!(
+        order(&format!("protocol.samples = 3\n{SUBJECTS}"), b"seed"),
+        "cabcbaabcbca"
+    );
 }
 
 #[test]
@@ -35,7 +39,10 @@ fn a_statistic_keeps_its_samples_when_a_confidence_is_decided_early() {
     let gates = "[[gate]]\nid = 'r'\nkind = 'ratio'\nsubject = 'a'\nbaseline = 'b'\nmetric = 'wall'\nat_most = 0.9
                  [[gate]]\nid = 'l'\nkind = 'limit'\nsubject = 'a'\nmetric = 'wall'\nat_most = '1s'\nstatistic = 'p95'";
     let order = order(&format!("protocol.warmups = 0\n{SUBJECTS}{gates}"), b"");
-    assert_eq!(['a', 'b', 'c'].map(|cell| order.matches(cell).count()), [60, 11, 10]);
+    assert_eq!(
+        ['a', 'b', 'c'].map(|cell| order.matches(cell).count()),
+        [60, 11, 10]
+    );
 }
 
 #[test]

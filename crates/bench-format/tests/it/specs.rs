@@ -1,5 +1,4 @@
-use bench_format::plan::Plan;
-use bench_format::spec::Spec;
+use bench_format::load;
 use proptest::prelude::*;
 
 const VALID: &str = r#"version = 1
@@ -30,15 +29,55 @@ fn each_mistake_is_named_with_its_line() {
         ("timeout", "timeuot", 4, "did you mean `timeout`?"),
         ("\"30s\"", "30", 4, "a time with its unit"),
         ("\"30s\"", "\"30 secs\"", 4, "unknown unit `secs`"),
-        ("timeout = \"30s\"", "order = \"shufled\"", 4, "did you mean `shuffled`?"),
+        (
+            "timeout = \"30s\"",
+            "order = \"shufled\"",
+            4,
+            "did you mean `shuffled`?",
+        ),
         ("timeout = \"30s\"", "samples = 0", 4, "whole number from 1"),
-        ("timeout = \"30s\"", "samples = 10", 13, "at least 11 samples"),
-        ("timeout = \"30s\"", "order = \"sequential\"", 13, "share no rounds"),
-        ("[1, 2]", "[1, 2]\nexclude = [{ n = 3 }]", 7, "no cell has these values"),
-        ("[1, 2]", "[1, 2]\nexclude = [{ subject = 'b' }]", 12, "no cell"),
-        ("[matrix]", "[expect]\nrows = 'answer.csv'\n[matrix]", 6, "must be pinned"),
-        ("[matrix]", "[expect]\nsame_as = 'b'\n[matrix]", 9, "needs `retain = true`"),
-        ("[matrix]", "[expect]\nsame_as = 'a'\n[matrix]", 6, "meets no single cell"),
+        (
+            "timeout = \"30s\"",
+            "samples = 10",
+            13,
+            "at least 11 samples",
+        ),
+        (
+            "timeout = \"30s\"",
+            "order = \"sequential\"",
+            13,
+            "share no rounds",
+        ),
+        (
+            "[1, 2]",
+            "[1, 2]\nexclude = [{ n = 3 }]",
+            7,
+            "no cell has these values",
+        ),
+        (
+            "[1, 2]",
+            "[1, 2]\nexclude = [{ subject = 'b' }]",
+            12,
+            "no cell",
+        ),
+        (
+            "[matrix]",
+            "[expect]\nrows = 'answer.csv'\n[matrix]",
+            6,
+            "must be pinned",
+        ),
+        (
+            "[matrix]",
+            "[expect]\nsame_as = 'b'\n[matrix]",
+            9,
+            "needs `retain = true`",
+        ),
+        (
+            "[matrix]",
+            "[expect]\nsame_as = 'a'\n[matrix]",
+            6,
+            "meets no single cell",
+        ),
         (
             "1.05",
             "1.05\n[[projection]]\nid = 'p'\nfrom = 9\nto = [99]\nlaws = [{ law = 'k log n' }]",
@@ -50,14 +89,39 @@ fn each_mistake_is_named_with_its_line() {
         ("[\"b\"]", "[\"{corpus.d}\"]", 12, "no corpus `d`"),
         ("[\"b\"]", "\"b -x\"", 12, "use `shell`"),
         ("[\"b\"]", "[]", 12, "empty"),
-        ("command = [\"b\"]", "encode = [\"b\"]", 11, "both `encode` and `decode`"),
-        ("command = [\"b\"]", "shell = \"cat <<'END'\\n{n}\\nEND\"", 12, "without the quotes"),
+        (
+            "command = [\"b\"]",
+            "encode = [\"b\"]",
+            11,
+            "both `encode` and `decode`",
+        ),
+        (
+            "command = [\"b\"]",
+            "shell = \"cat <<'END'\\n{n}\\nEND\"",
+            12,
+            "without the quotes",
+        ),
         ("[[gate]]", "[gate]", 13, "[[gate]]"),
         ("id = \"g\"\n", "", 13, "missing key `id`"),
         ("\"ratio\"", "\"ration\"", 15, "did you mean `ratio`?"),
-        ("subject = \"a\"", "subjcet = \"a\"", 16, "did you mean `subject`?"),
-        ("subject = \"a\"\nbaseline = \"b\"", "subject = \"b\"\nbaseline = \"a\"", 17, "meets 2 cells"),
-        ("baseline = \"b\"", "baseline = \"a\"", 17, "its own baseline"),
+        (
+            "subject = \"a\"",
+            "subjcet = \"a\"",
+            16,
+            "did you mean `subject`?",
+        ),
+        (
+            "subject = \"a\"\nbaseline = \"b\"",
+            "subject = \"b\"\nbaseline = \"a\"",
+            17,
+            "meets 2 cells",
+        ),
+        (
+            "baseline = \"b\"",
+            "baseline = \"a\"",
+            17,
+            "its own baseline",
+        ),
         ("\"wall\"", "\"wal\"", 18, "did you mean `wall`?"),
         ("\"wall\"", "\"stored_bytes\"", 16, "needs a codec"),
         ("at_most", "at_mots", 19, "did you mean `at_most`?"),
@@ -65,8 +129,18 @@ fn each_mistake_is_named_with_its_line() {
         ("1.05", "inf", 19, "not a number"),
         ("1.05", "\"5ms\"", 19, "a plain number"),
         ("1.05", "1,05", 19, ""),
-        ("1.05", "1.05\nat_least = 1", 13, "either `at_most` or `at_least`"),
-        ("1.05", "1.05\nmax_cv = 0.05", 20, "does not go with a confidence"),
+        (
+            "1.05",
+            "1.05\nat_least = 1",
+            13,
+            "either `at_most` or `at_least`",
+        ),
+        (
+            "1.05",
+            "1.05\nmax_cv = 0.05",
+            20,
+            "does not go with a confidence",
+        ),
         ("1.05", "1.05\nconfidence = 99", 20, "from 0.5 to below 1"),
         ("1.05", "1.05\nwhere = { n = 3 }", 20, "no cell"),
         ("1.05", "1.05\nwhere = { m = 1 }", 20, "no axis `m`"),
@@ -74,11 +148,20 @@ fn each_mistake_is_named_with_its_line() {
     for (old, new, line, message) in cases {
         for text in [
             VALID.replacen(old, new, 1),
-            format!("\u{feff}{}", VALID.replacen(old, new, 1).replace('\n', "\r\n")),
+            format!(
+                "\u{feff}{}",
+                VALID.replacen(old, new, 1).replace('\n', "\r\n")
+            ),
         ] {
-            let error = Plan::load(&text, None).err().unwrap_or_else(|| panic!("{new} was accepted"));
+            let error = load::plan(&text, None)
+                .err()
+                .unwrap_or_else(|| panic!("{new} was accepted"));
             assert!(
-                error.message.contains(message) && error.line.as_ref().is_some_and(|found| found.0 == line),
+                error.message.contains(message)
+                    && error
+                        .line
+                        .as_ref()
+                        .is_some_and(|found| found.number == line),
                 "{new}: {error}"
             );
         }
@@ -87,14 +170,22 @@ fn each_mistake_is_named_with_its_line() {
 
 #[test]
 fn a_threshold_of_exactly_one_gets_a_warning() {
-    assert!(Plan::load(VALID, None).unwrap().warnings.is_empty());
-    assert!(Plan::load(&VALID.replace("1.05", "1.0"), None).unwrap().warnings[0].contains("exactly 1"));
+    assert!(load::plan(VALID, None).unwrap().warnings.is_empty());
+    assert!(
+        load::plan(&VALID.replace("1.05", "1.0"), None)
+            .unwrap()
+            .warnings[0]
+            .contains("exactly 1")
+    );
 }
 
 #[test]
 fn a_spec_that_is_not_utf8_says_so() {
     assert!(
-        Spec::text(b"version = 1\nname = 'caf\xe9'").unwrap_err().message.contains("line 2 is not UTF-8")
+        load::spec_text(b"version = 1\nname = 'caf\xe9'")
+            .unwrap_err()
+            .message
+            .contains("line 2 is not UTF-8")
     );
 }
 
@@ -104,9 +195,9 @@ proptest! {
     #[test]
     fn an_edited_spec_loads_whole_or_points_at_a_real_line(at in 0..VALID.len(), cut in 0..12_usize, new in "[\\[\\]{}\"=.a-c0-9\n é]{0,4}") {
         let text = format!("{}{new}{}", &VALID[..at], &VALID[VALID.len().min(at + cut)..]);
-        match Plan::load(&text, None) {
-            Ok(plan) => prop_assert!(!plan.cells.is_empty() && plan.checks.len() >= plan.spec.gates.len()),
-            Err(error) => prop_assert!(error.line.is_none_or(|(number, line)| text.lines().nth(number - 1).unwrap().contains(&line))),
+        match load::plan(&text, None) {
+            Ok(plan) => prop_assert!(!plan.cells.is_empty() && plan.checks().count() >= plan.gates.len()),
+            Err(error) => prop_assert!(error.line.is_none_or(|line| text.lines().nth(line.number - 1).unwrap().contains(&line.text))),
         }
     }
 }

@@ -10,13 +10,14 @@ use std::{env, fmt};
 
 use bench_codecs::{Bytes, Format};
 use bench_data::Framing;
-use bench_format::trial::IN_PROCESS;
+use bench_format::run::{COLD_NS, RSS_BEFORE_BYTES, WARM_NS};
 use clap::{Subcommand, ValueEnum};
 use serde_json::json;
 
-use crate::error::{AtPath, Error};
-use crate::launch::{ITERATIONS_VARIABLE, REPORT_VARIABLE};
-use crate::{files, host};
+use crate::base::error::{AtPath, Error};
+use crate::base::files;
+use crate::linux::host;
+use crate::measure::launch::{ITERATIONS_VARIABLE, REPORT_VARIABLE};
 
 #[derive(Subcommand)]
 pub enum Operation {
@@ -68,7 +69,11 @@ impl Operation {
 
     fn attempt(self) -> Result<(), Error> {
         match self {
-            Self::Encode { format, input, output } => {
+            Self::Encode {
+                format,
+                input,
+                output,
+            } => {
                 let bytes = read(&input)?;
                 let data = bench_codecs::read(framing(&input), &bytes)?;
                 iterate(|| timed(|| format.encode(&data)))?;
@@ -76,11 +81,16 @@ impl Operation {
                 // The process ends next, which is quicker than freeing each value.
                 std::mem::forget(data);
             }
-            Self::Decode { format, input, output } => {
+            Self::Decode {
+                format,
+                input,
+                output,
+            } => {
                 let (bytes, mut names) = (Bytes::from(read(&input)?), Vec::new());
                 iterate(|| timed(|| format.decode(&bytes, &mut names)))?;
                 let data = format.decode(&bytes, &mut names)?;
-                fs::write(&output, bench_codecs::write(framing(&output), &data)?).doing("write", &output)?;
+                fs::write(&output, bench_codecs::write(framing(&output), &data)?)
+                    .doing("write", &output)?;
                 std::mem::forget(data);
             }
             Self::Parse { parser, corpus } => parser.run(&corpus)?,
@@ -92,25 +102,43 @@ impl Operation {
 impl Parser {
     fn run(self, corpus: &Path) -> Result<(), Error> {
         let paths = match corpus.is_dir() {
-            true => {
-                files::names(corpus).doing("list", corpus)?.iter().map(|name| corpus.join(name)).collect()
-            }
+            true => files::names(corpus)
+                .doing("list", corpus)?
+                .iter()
+                .map(|name| corpus.join(name))
+                .collect(),
             false => vec![corpus.to_owned()],
         };
-        let read_all = || paths.iter().map(|path| read(path)).collect::<Result<Vec<_>, _>>();
-        let files = if let Self::Read = self { Vec::new() } else { read_all()? };
-        let documents =
-            paths.iter().zip(&files).map(|(path, bytes)| bench_codecs::documents(framing(path), bytes));
+        let read_all = || {
+            paths
+                .iter()
+                .map(|path| read(path))
+                .collect::<Result<Vec<_>, _>>()
+        };
+        let files = if let Self::Read = self {
+            Vec::new()
+        } else {
+            read_all()?
+        };
+        let documents = paths
+            .iter()
+            .zip(&files)
+            .map(|(path, bytes)| bench_codecs::documents(framing(path), bytes));
         let documents = documents.collect::<Result<Vec<_>, _>>()?.concat();
         let once = || match self {
             Self::Read => timed(read_all),
             Self::SerdeJson => timed(|| bench_codecs::parse_with_serde_json(&documents)),
             Self::SimdJson => {
-                let mut copies: Vec<_> = documents.iter().map(|document| document.to_vec()).collect();
+                let mut copies: Vec<_> =
+                    documents.iter().map(|document| document.to_vec()).collect();
                 timed(|| bench_codecs::parse_with_simd_json(&mut copies))
             }
         };
-        if iterations().is_some() { iterate(once) } else { once().map(drop) }
+        if iterations().is_some() {
+            iterate(once)
+        } else {
+            once().map(drop)
+        }
     }
 }
 
@@ -127,17 +155,25 @@ fn timed<T, E: Into<Error>>(work: impl FnOnce() -> Result<T, E>) -> Result<u64, 
 }
 
 fn iterate(mut once: impl FnMut() -> Result<u64, Error>) -> Result<(), Error> {
-    let Some(count) = iterations() else { return Ok(()) };
-    let [cold, warm, rss_before] = IN_PROCESS;
-    let mut values = Vec::from_iter(host::resident_bytes().map(|bytes| (rss_before, bytes)));
+    let Some(count) = iterations() else {
+        return Ok(());
+    };
+
+    let mut values = Vec::from_iter(host::resident_bytes().map(|bytes| (RSS_BEFORE_BYTES, bytes)));
     for iteration in 0..count {
-        values.push((if iteration == 0 { cold } else { warm }, once()?));
+        values.push((if iteration == 0 { COLD_NS } else { WARM_NS }, once()?));
     }
-    report(values.into_iter().map(|(metric, value)| json!({ "metric": metric, "value": value })))
+    report(
+        values
+            .into_iter()
+            .map(|(metric, value)| json!({ "metric": metric, "value": value })),
+    )
 }
 
 fn report(lines: impl IntoIterator<Item = impl fmt::Display>) -> Result<(), Error> {
-    let Some(path) = env::var_os(REPORT_VARIABLE).map(PathBuf::from) else { return Ok(()) };
+    let Some(path) = env::var_os(REPORT_VARIABLE).map(PathBuf::from) else {
+        return Ok(());
+    };
     let text: String = lines.into_iter().map(|line| format!("{line}\n")).collect();
     File::options()
         .create(true)

@@ -8,8 +8,8 @@ use clap::Subcommand;
 use logstore::InputFile;
 use logstore_read::{Store, StoredFile, Visitor, relay};
 
-use crate::error::{AtPath, Error};
-use crate::files;
+use crate::base::error::{AtPath, Error};
+use crate::base::files;
 
 #[derive(Subcommand)]
 pub enum Logstore {
@@ -30,23 +30,31 @@ impl Logstore {
         match self {
             Self::Encode { logs, store } => {
                 let names = files::names(&logs).or_refuse("list", &logs)?;
-                let files: Vec<_> =
-                    names.into_iter().map(|name| InputFile { path: logs.join(&name), name }).collect();
+                let files: Vec<_> = names
+                    .into_iter()
+                    .map(|name| InputFile {
+                        path: logs.join(&name),
+                        name,
+                    })
+                    .collect();
                 require_empty(&store)?;
                 Ok(logstore::write(&files, &store, relay::workers())?)
             }
-            Self::Decode { store, logs, counts } => {
+            Self::Decode {
+                store,
+                logs,
+                counts,
+            } => {
                 let store = Store::open(&store)?;
                 require_empty(&logs)?;
-                let census =
-                    store.read(&mut Extractor { files: store.files(), folder: &logs, open: None })?;
-                let write = |path: PathBuf| {
-                    serde_json::to_vec(&census)
-                        .map_err(Into::into)
-                        .and_then(|json| fs::write(&path, json))
-                        .doing("write", &path)
-                };
-                counts.map_or(Ok(()), write)
+                let found = store.read(&mut Extractor {
+                    files: store.files(),
+                    folder: &logs,
+                    open: None,
+                })?;
+                let Some(path) = counts else { return Ok(()) };
+                let json = serde_json::to_vec(&found).doing("write", &path)?;
+                fs::write(&path, json).doing("write", &path)
             }
         }
     }
@@ -56,7 +64,9 @@ impl Logstore {
 fn require_empty(folder: &Path) -> Result<(), Error> {
     let check = || {
         fs::create_dir_all(folder)?;
-        fs::read_dir(folder)?.next().map_or(Ok(()), |_| Err(io::Error::other("it is not empty")))
+        fs::read_dir(folder)?
+            .next()
+            .map_or(Ok(()), |_| Err(io::Error::other("it is not empty")))
     };
     check().or_refuse("write into", folder)
 }

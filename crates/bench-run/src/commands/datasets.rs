@@ -3,14 +3,15 @@
 use std::io::{self, ErrorKind, IsTerminal};
 
 use bench_data::DATASETS;
-use bench_format::spec::{DataFile, Generate, Rows};
+use bench_format::plan::{DataFile, Dataset, Rows};
 use bench_format::text::grouped;
 use clap::Args;
 use serde::Deserialize;
 use serde::de::value::{Error as WordError, StrDeserializer};
 
-use crate::corpus::{self, CorpusError, dataset};
-use crate::error::{AtPath, Error, Refusal};
+use crate::base::error::{AtPath, Error, Refusal};
+use crate::base::progress::print;
+use crate::inputs::corpus::{CorpusError, dataset};
 
 #[derive(Args)]
 pub struct Datasets {
@@ -33,9 +34,15 @@ impl Datasets {
             let line = |name, [small, medium, large]: [String; 3], about| {
                 format!("{name:<16}  {small:>5}  {medium:>6}  {large:>9}  {about}\n")
             };
-            let lines = DATASETS.iter().map(|set| line(set.name, set.rows.map(grouped), set.about));
-            super::print(&lines.fold(
-                line("data set", ["small", "medium", "large"].map(Into::into), "what"),
+            let lines = DATASETS
+                .iter()
+                .map(|set| line(set.name, set.rows.map(grouped), set.about));
+            print(&lines.fold(
+                line(
+                    "data set",
+                    ["small", "medium", "large"].map(Into::into),
+                    "what",
+                ),
                 |text, line| text + &line,
             ));
             return Ok(());
@@ -47,17 +54,11 @@ impl Datasets {
             }
             .into());
         }
-        let generate = Generate {
-            command: None,
-            dataset: Some(name.clone()),
-            rows: self.rows,
-            seed: self.seed,
-            format: self.format,
-        };
-        match dataset::write(&generate, io::stdout().lock()) {
+        let wanted = Dataset::new(name, self.rows, self.seed, self.format);
+        match dataset::write(&wanted, io::stdout().lock()) {
             Err(CorpusError::Write(error)) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
             Err(CorpusError::Write(error)) => Err(error).doing("write to", "stdout".as_ref()),
-            written => written.map_err(|error| corpus::refusal(&name, error)),
+            written => written.map_err(|error| error.refusal(&wanted.name)),
         }
     }
 }

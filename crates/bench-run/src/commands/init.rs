@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use bench_format::placeholder;
-use bench_format::spec::Corpus;
+use bench_format::plan::FileChoice;
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser as Given;
 use toml_edit::{Array, Value};
 
-use crate::checkout;
-use crate::corpus::{self, Needs};
-use crate::error::{Error, Refusal};
-use crate::progress::Progress;
+use crate::base::error::{Error, Refusal};
+use crate::base::progress::{Progress, print};
+use crate::inputs::checkout;
+use crate::inputs::corpus::{self, Needs};
 
 #[derive(Args)]
 pub struct Init {
@@ -40,16 +40,27 @@ pub struct Init {
 
 impl Init {
     pub fn run(self, progress: &Progress) -> Result<(), Error> {
-        if [&self.candidate, &self.baseline].into_iter().flatten().any(|line| line.trim().is_empty()) {
-            return Err(Refusal::Flag { flag: "init", cause: "a command is empty".into() }.into());
+        if [&self.candidate, &self.baseline]
+            .into_iter()
+            .flatten()
+            .any(|line| line.trim().is_empty())
+        {
+            return Err(Refusal::Flag {
+                flag: "init",
+                cause: "a command is empty".into(),
+            }
+            .into());
         }
         let candidate = self.candidate.unwrap_or_default();
         let (name, body) = match (self.logs, self.build) {
             (Some(path), _) => logs(&path, self.include, self.encode.zip(self.decode), progress)?,
             (_, Some(build)) => ("parent", commits(&build, &candidate, progress)),
-            _ => ("compare", commands(&candidate, &self.baseline.unwrap_or_default())),
+            _ => (
+                "compare",
+                commands(&candidate, &self.baseline.unwrap_or_default()),
+            ),
         };
-        super::print(&format!(
+        print(&format!(
             r#"# Save this in the present folder, since paths and commands start at the spec. Then:
 #   bench-admit "$(bench-run SPEC)"
 version = 1
@@ -78,8 +89,11 @@ at_most = 1.05         # at most 5% slower; 0.5 would be twice as fast
 fn commands(candidate: &str, baseline: &str) -> String {
     // A shell's start-up would weigh on one side only, so both get one or neither does.
     let [candidate, baseline] = match argv(candidate).zip(argv(baseline)) {
-        Some(both) => <[_; 2]>::from(both).map(|argv| format!("command = {}", Array::from_iter(argv))),
-        None => [candidate, baseline].map(|line| format!("shell = {}", Value::from(literal(line, true)))),
+        Some(both) => {
+            <[_; 2]>::from(both).map(|argv| format!("command = {}", Array::from_iter(argv)))
+        }
+        None => [candidate, baseline]
+            .map(|line| format!("shell = {}", Value::from(literal(line, true)))),
     };
     format!("[subject.candidate]\n{candidate}\n\n[subject.baseline]\n{baseline}\n\n{NO_SLOWER}")
 }
@@ -87,7 +101,9 @@ fn commands(candidate: &str, baseline: &str) -> String {
 fn commits(build: &str, line: &str, progress: &Progress) -> String {
     let arguments = shlex::split(line).unwrap_or_default().into_iter().skip(1);
     for name in arguments.filter(|name| {
-        Path::new(name).is_relative() && Path::new(name).exists() && !checkout::tracks(name.as_ref())
+        Path::new(name).is_relative()
+            && Path::new(name).exists()
+            && !checkout::tracks(name.as_ref())
     }) {
         progress.warn(&format!(
             "git does not track `{name}`, so the copies will lack it; commit it, or give its absolute path"
@@ -135,17 +151,38 @@ fn logs(
     } else {
         format!("include = {}\n", Array::from_iter(&include))
     };
-    let corpus = Corpus { unpack: Some(true), include, ..Corpus::default() };
-    let record = corpus::digest(Path::new(path), &corpus, Needs::Records, None, progress);
-    let (pin, path) = (record.map_err(|error| corpus::refusal("logs", error))?.pin(), Value::from(path));
+    let choice = FileChoice {
+        unpack: Some(true),
+        include,
+    };
+    let record = corpus::digest(Path::new(path), &choice, Needs::Records, None, progress);
+    let (pin, path) = (
+        record.map_err(|error| error.refusal("logs"))?.pin(),
+        Value::from(path),
+    );
     let command = |line: &str| {
-        argv(line).map_or_else(|| Value::from(literal(line, true)), |argv| Array::from_iter(argv).into())
+        argv(line).map_or_else(
+            || Value::from(literal(line, true)),
+            |argv| Array::from_iter(argv).into(),
+        )
     };
     let (name, subject, at_least, converges) = match codec {
-        Some((encode, decode)) => {
-            ("compressor", format!("encode = {}\ndecode = {}", command(&encode), command(&decode)), "1.0", "")
-        }
-        None => ("a1-c1-c2", "builtin = \"logstore\"".into(), "1.2", CONVERGES),
+        Some((encode, decode)) => (
+            "compressor",
+            format!(
+                "encode = {}\ndecode = {}",
+                command(&encode),
+                command(&decode)
+            ),
+            "1.0",
+            "",
+        ),
+        None => (
+            "a1-c1-c2",
+            "builtin = \"logstore\"".into(),
+            "1.2",
+            CONVERGES,
+        ),
     };
     let body = format!(
         r#"[corpus.logs]
@@ -202,9 +239,10 @@ fn argv(line: &str) -> Option<Vec<String>> {
 
 /// Text that only looks like a placeholder stays as typed.
 fn literal(text: &str, shell: bool) -> String {
-    let names: std::collections::BTreeSet<_> =
-        placeholder::names(text, shell, |name| ["work", "corpus", "cases", "junit"].contains(&name))
-            .collect();
+    let names: std::collections::BTreeSet<_> = placeholder::names(text, shell, |name| {
+        ["work", "corpus", "cases", "junit"].contains(&name)
+    })
+    .collect();
     names.into_iter().fold(text.into(), |text: String, name| {
         text.replace(&format!("{{{name}}}"), &format!("{{{{{name}}}}}"))
     })

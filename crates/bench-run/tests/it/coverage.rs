@@ -5,8 +5,7 @@ use serde_json::json;
 use crate::support::{Sandbox, assert_has, finding, gate};
 
 /// Reports each case that it is given, as `passed`.
-pub const REPORT: &str =
-    r#"sed 's/.*/{"case": "&", "result": "passed", "duration_ns": 5000}/' {cases} >> $BENCH_REPORT"#;
+pub const REPORT: &str = r#"sed 's/.*/{"case": "&", "result": "passed", "duration_ns": 5000}/' {cases} >> $BENCH_REPORT"#;
 
 pub fn suite(script: &str, keys: &str) -> Sandbox {
     let sandbox = Sandbox::with_spec(&format!(
@@ -19,7 +18,10 @@ pub fn suite(script: &str, keys: &str) -> Sandbox {
 
 #[test]
 fn a_whole_suite_passes_with_a_line_for_each_case() {
-    let sandbox = suite(&format!(r#"{REPORT}; sed -i '/"c"/s/passed/ignored/' $BENCH_REPORT"#), "");
+    let sandbox = suite(
+        &format!(r#"{REPORT}; sed -i '/"c"/s/passed/ignored/' $BENCH_REPORT"#),
+        "",
+    );
     let bundle = sandbox.run(&[]).exits(0).bundle();
     assert_eq!(bundle.samples().len(), 1);
     assert_eq!(
@@ -47,19 +49,40 @@ fn nothing_less_than_each_case_once_passes() {
     let edited = |edit| format!("{REPORT}; sed -i '{edit}' $BENCH_REPORT");
     for (script, conclusion, why) in [
         (edited("2,$d"), "fail", "2 cases had no result: b[1], c"),
-        (REPORT.replace(">> $BENCH_REPORT", "| tee /dev/stderr"), "fail", "3 cases had no result"),
+        (
+            REPORT.replace(">> $BENCH_REPORT", "| tee /dev/stderr"),
+            "fail",
+            "3 cases had no result",
+        ),
         (edited("1p"), "fail", "1 case had more than one result: a"),
         (edited("1s/passed/failed/"), "fail", "1 case failed: a"),
-        (edited("1{p;s/\"a\"/\"z\"/}"), "fail", "without being asked for: z"),
+        (
+            edited("1{p;s/\"a\"/\"z\"/}"),
+            "fail",
+            "without being asked for: z",
+        ),
         (edited("1s/passed/fine/"), "fail", "its report is not valid"),
         (format!("{REPORT}; exit 1"), "fail", "exited with status 1"),
-        (edited("s/passed/ignored/"), "abstain", "every case was ignored"),
+        (
+            edited("s/passed/ignored/"),
+            "abstain",
+            "every case was ignored",
+        ),
     ] {
         let sandbox = suite(&script, "");
-        assert_has(finding(&sandbox.verdict(&sandbox.bundle(), conclusion), "coverage"), why);
+        assert_has(
+            finding(&sandbox.verdict(&sandbox.bundle(), conclusion), "coverage"),
+            why,
+        );
     }
-    let sandbox = suite(&format!("test -e ran || {REPORT}; touch ran"), "samples = 2");
-    assert_has(&sandbox.verdict(&sandbox.bundle(), "fail"), "3 cases had no result");
+    let sandbox = suite(
+        &format!("test -e ran || {REPORT}; touch ran"),
+        "samples = 2",
+    );
+    assert_has(
+        &sandbox.verdict(&sandbox.bundle(), "fail"),
+        "3 cases had no result",
+    );
 }
 
 #[test]
@@ -77,15 +100,33 @@ fn junit_xml_gives_the_results() {
             "pass",
             r#""duration_ns":250000000"#,
         ),
-        (xml("<failure/><skipped/>"), "fail", "1 case failed: crate::it m::t"),
+        (
+            xml("<failure/><skipped/>"),
+            "fail",
+            "1 case failed: crate::it m::t",
+        ),
         (xml("<flakyFailure/>"), "fail", "1 case failed"),
-        (xml("").replace("</testsuite>", "<error/></testsuite>"), "fail", "its report is not valid"),
-        (xml("").replace("</testsuites>", ""), "fail", "its report is not valid"),
+        (
+            xml("").replace("</testsuite>", "<error/></testsuite>"),
+            "fail",
+            "its report is not valid",
+        ),
+        (
+            xml("").replace("</testsuites>", ""),
+            "fail",
+            "its report is not valid",
+        ),
     ] {
         let sandbox = suite("cp results.xml {junit}", "");
-        sandbox.write("listed", "tests/test_a.py::K::t[x/y::<]\ncrate::it m::t\nbare\n");
+        sandbox.write(
+            "listed",
+            "tests/test_a.py::K::t[x/y::<]\ncrate::it m::t\nbare\n",
+        );
         sandbox.write("results.xml", text);
-        assert_has(finding(&sandbox.verdict(&sandbox.bundle(), conclusion), "coverage"), shown);
+        assert_has(
+            finding(&sandbox.verdict(&sandbox.bundle(), conclusion), "coverage"),
+            shown,
+        );
     }
 }
 
@@ -93,16 +134,30 @@ fn junit_xml_gives_the_results() {
 fn a_selection_is_never_the_suite() {
     let sandbox = suite(REPORT, "select = ['a', 'b[?]']");
     let bundle = sandbox.bundle();
-    sandbox.admit(&bundle, &[]).exits(0).says("(attested; a selection of 2 of 3 cases)");
+    sandbox
+        .admit(&bundle, &[])
+        .exits(0)
+        .says("(attested; a selection of 2 of 3 cases)");
     for format in ["markdown", "junit", "in-toto"] {
-        sandbox.admit(&bundle, &["--format", format]).exits(0).says("a selection");
+        sandbox
+            .admit(&bundle, &["--format", format])
+            .exits(0)
+            .says("a selection");
     }
     let sandbox = suite(REPORT, "");
     let bundle = sandbox.run(&["--cases", "b*"]).exits(0).bundle();
-    sandbox.admit(&bundle, &[]).exits(3).says("a selection, not the suite");
-    let forged = sandbox.forge(&bundle, |copy| copy.edit_run(|run| run["cases"] = json!([])));
+    sandbox
+        .admit(&bundle, &[])
+        .exits(3)
+        .says("a selection, not the suite");
+    let forged = sandbox.forge(&bundle, |copy| {
+        copy.edit_run(|run| run["cases"] = json!([]))
+    });
     sandbox.rejects(&forged, "case-mismatch", &["inventory"]);
-    sandbox.run(&["--cases", "z"]).exits(2).says("leave no case");
+    sandbox
+        .run(&["--cases", "z"])
+        .exits(2)
+        .says("leave no case");
 }
 
 #[test]
@@ -120,8 +175,14 @@ fn a_case_is_kept_without_the_folders_of_the_machine() {
     sandbox.shell("ls $PWD/* > listed");
     let bundle = sandbox.bundle();
     sandbox.verdict(&bundle, "pass");
-    assert_eq!(bundle.text("artifacts/cases/0.txt"), "<spec>/listed\n<spec>/spec.toml\n");
-    suite(REPORT, "expect.exit_code = 1").run(&[]).exits(2).says("must exit 0");
+    assert_eq!(
+        bundle.text("artifacts/cases/0.txt"),
+        "<spec>/listed\n<spec>/spec.toml\n"
+    );
+    suite(REPORT, "expect.exit_code = 1")
+        .run(&[])
+        .exits(2)
+        .says("must exit 0");
 }
 
 #[test]
@@ -131,10 +192,20 @@ fn edited_case_files_are_rejected() {
     let rejects = |code, edit: &dyn Fn(&crate::support::Bundle)| {
         sandbox.rejects(&sandbox.forge(&bundle, edit), code, &[])
     };
-    rejects("case-mismatch", &|copy| copy.replace("artifacts/cases/0.txt", "c\n", ""));
-    rejects("case-mismatch", &|copy| copy.replace(results, "\"run\":1", "\"run\":2"));
-    rejects("case-mismatch", &|copy| copy.replace(results, "passed", "ignored"));
-    rejects("case-mismatch", &|copy| copy.edit_run(|run| run["inventories"] = json!([])));
-    rejects("repeated-key", &|copy| copy.replace(results, "{", "{\"case\":\"c\","));
+    rejects("case-mismatch", &|copy| {
+        copy.replace("artifacts/cases/0.txt", "c\n", "")
+    });
+    rejects("case-mismatch", &|copy| {
+        copy.replace(results, "\"run\":1", "\"run\":2")
+    });
+    rejects("case-mismatch", &|copy| {
+        copy.replace(results, "passed", "ignored")
+    });
+    rejects("case-mismatch", &|copy| {
+        copy.edit_run(|run| run["inventories"] = json!([]))
+    });
+    rejects("repeated-key", &|copy| {
+        copy.replace(results, "{", "{\"case\":\"c\",")
+    });
     rejects("artifact-missing", &|copy| copy.remove(results));
 }

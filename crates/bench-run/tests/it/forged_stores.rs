@@ -35,17 +35,30 @@ pub fn recount(bundle: &Bundle) {
 /// Puts the store of the sandbox's folder `logs` in place of the bundle's.
 fn swap_store(sandbox: &Sandbox, bundle: &Bundle) {
     std::fs::remove_dir_all(bundle.0.join(STORED)).unwrap();
-    sandbox.runner(&["logstore", "encode", "logs", bundle.0.join(STORED).to_str().unwrap()]).exits(0);
+    sandbox
+        .runner(&[
+            "logstore",
+            "encode",
+            "logs",
+            bundle.0.join(STORED).to_str().unwrap(),
+        ])
+        .exits(0);
     recount(bundle);
 }
 
 /// Replaces a one-column table, through the parquet crate's own writer.
-pub fn write_table<T: DataType>(bundle: &Bundle, table: &logstore_read::layout::Table, values: &[T::T]) {
+pub fn write_table<T: DataType>(
+    bundle: &Bundle,
+    table: &logstore_read::layout::Table,
+    values: &[T::T],
+) {
     let schema = parquet::schema::parser::parse_message_type(table.schema).unwrap();
-    let properties =
-        WriterProperties::builder().set_compression(Compression::ZSTD(Default::default())).build();
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::ZSTD(Default::default()))
+        .build();
     let file = File::create(bundle.0.join(STORED).join(table.file)).unwrap();
-    let mut writer = SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties)).unwrap();
+    let mut writer =
+        SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties)).unwrap();
     let mut group = writer.next_row_group().unwrap();
     let mut column = group.next_column().unwrap().unwrap();
     column.typed::<T>().write_batch(values, None, None).unwrap();
@@ -65,7 +78,11 @@ fn each_changed_count_has_its_own_code() {
     sandbox.verdict(&sandbox.forge(&bundle, recount), "pass");
     type Edit = fn(&mut Value);
     let cases: [(Edit, &str, &str); 8] = [
-        (|run| add(&mut run["corpora"]["logs"]["files"][0]["bytes"], 1), "raw-count", "raw bytes"),
+        (
+            |run| add(&mut run["corpora"]["logs"]["files"][0]["bytes"], 1),
+            "raw-count",
+            "raw bytes",
+        ),
         (
             |run| {
                 add(&mut run["corpora"]["logs"]["files"][0]["bytes"], 1);
@@ -74,9 +91,21 @@ fn each_changed_count_has_its_own_code() {
             "raw-count",
             "app.log",
         ),
-        (|run| add(&mut run["stores"][0]["stored_bytes"], -1), "stored-count", "stored bytes"),
-        (|run| add(&mut run["corpora"]["logs"]["references"][0]["bytes"], 1), "reference-count", "zstd"),
-        (|run| run["corpora"]["logs"]["references"] = json!([]), "record-mismatch", "reference"),
+        (
+            |run| add(&mut run["stores"][0]["stored_bytes"], -1),
+            "stored-count",
+            "stored bytes",
+        ),
+        (
+            |run| add(&mut run["corpora"]["logs"]["references"][0]["bytes"], 1),
+            "reference-count",
+            "zstd",
+        ),
+        (
+            |run| run["corpora"]["logs"]["references"] = json!([]),
+            "record-mismatch",
+            "reference",
+        ),
         (
             |run| add(&mut run["stores"][0]["log"]["services"][0]["births"][6], 1),
             "template-count",
@@ -94,7 +123,11 @@ fn each_changed_count_has_its_own_code() {
         ),
     ];
     for (edit, code, cause) in cases {
-        sandbox.rejects(&sandbox.forge(&bundle, |bundle| bundle.edit_run(edit)), code, &["run.json", cause]);
+        sandbox.rejects(
+            &sandbox.forge(&bundle, |bundle| bundle.edit_run(edit)),
+            code,
+            &["run.json", cause],
+        );
     }
     let both = sandbox.forge(&bundle, |bundle| {
         bundle.edit_run(|run| add(&mut run["stores"][0]["stored_bytes"], -1));
@@ -110,7 +143,11 @@ fn a_parquet_file_removed_swapped_or_left_out_of_the_count_is_rejected() {
     let [templates, words] = ["templates", "words"].map(|table| format!("{STORED}{table}.parquet"));
     let removed = sandbox.forge(&bundle, |bundle| bundle.remove(&templates));
     sandbox.rejects(&removed, "store-file-missing", &[&templates]);
-    sandbox.rejects(&sandbox.forge(&removed, recount), "store-unreadable", &["templates.parquet"]);
+    sandbox.rejects(
+        &sandbox.forge(&removed, recount),
+        "store-unreadable",
+        &["templates.parquet"],
+    );
 
     let swapped = sandbox.forge(&bundle, |copy| {
         [(&templates, &words), (&words, &templates)]
@@ -135,9 +172,16 @@ fn a_parquet_file_removed_swapped_or_left_out_of_the_count_is_rejected() {
 fn a_store_that_decodes_to_other_bytes_is_rejected_or_fails() {
     let sandbox = three_gates(true);
     let bundle = sandbox.bundle();
-    sandbox.write("logs/app.log", sandbox.read("logs/app.log").replacen("id=7\n", "id=8\n", 1));
+    sandbox.write(
+        "logs/app.log",
+        sandbox.read("logs/app.log").replacen("id=7\n", "id=8\n", 1),
+    );
     let forged = sandbox.forge(&bundle, |bundle| swap_store(&sandbox, bundle));
-    sandbox.rejects(&forged, "store-decodes-differently", &["app.log", "other bytes"]);
+    sandbox.rejects(
+        &forged,
+        "store-decodes-differently",
+        &["app.log", "other bytes"],
+    );
 
     // What the runner would have written of such a store.
     let decoded = sandbox.bundle().samples()[1]["files_sha256"].clone();
@@ -146,7 +190,10 @@ fn a_store_that_decodes_to_other_bytes_is_rejected_or_fails() {
         bundle.edit_run(|run| run["stores"][0]["mismatch"] = json!({"lost": 1, "file": "app.log", "record": 2, "template_id": 1, "template_version": 1}));
     });
     let verdict = sandbox.verdict(&owned_up, "fail");
-    assert_eq!(finding(&verdict, "reconstruction")["value"]["display"], "0.999833");
+    assert_eq!(
+        finding(&verdict, "reconstruction")["value"]["display"],
+        "0.999833"
+    );
     assert_has(
         &finding(&verdict, "reconstruction")["reason"],
         "record 2 of app.log did not come back (template 1, version 1)",
@@ -161,8 +208,10 @@ fn late_records_rewritten_as_verbatim_or_as_one_value_do_not_pass() {
         "[corpus.logs]\npath = 'app.log'\nretain = true\n{STORE}{}",
         gate("convergence", "store", "by_line = 1000")
     ));
-    let (early, late): (_, Vec<_>) =
-        (log(1, |_| 0), (1..=20).map(|template| line(0, template) + "\n").collect());
+    let (early, late): (_, Vec<_>) = (
+        log(1, |_| 0),
+        (1..=20).map(|template| line(0, template) + "\n").collect(),
+    );
     sandbox.write("app.log", early.repeat(1000) + &late.concat());
     let bundle = sandbox.bundle();
     sandbox.verdict(&bundle, "fail");
@@ -192,7 +241,9 @@ fn late_records_rewritten_as_verbatim_or_as_one_value_do_not_pass() {
         .exits(0);
     let counts: Value = serde_json::from_str(&sandbox.read("counts.json")).unwrap();
     let verdict = sandbox.verdict(
-        &sandbox.forge(&verbatim, |bundle| bundle.edit_run(|run| run["stores"][0]["log"] = counts)),
+        &sandbox.forge(&verbatim, |bundle| {
+            bundle.edit_run(|run| run["stores"][0]["log"] = counts)
+        }),
         "fail",
     );
     assert_eq!(finding(&verdict, "convergence")["value"]["exact"], "1/1");
@@ -204,13 +255,17 @@ fn under_another_zstd_the_smaller_reference_is_the_figure() {
     let bundle = sandbox.bundle();
     let real = number(&bundle.run()["corpora"]["logs"]["references"][0]["bytes"]);
     let claiming = |bytes: u64| {
-        let reference = json!({"level": 19, "framing": "per-file", "library": "1.4.0", "bytes": bytes});
+        let reference =
+            json!({"level": 19, "framing": "per-file", "library": "1.4.0", "bytes": bytes});
         sandbox.forge(&bundle, |bundle| {
             bundle.edit_run(|run| run["corpora"]["logs"]["references"][0] = reference)
         })
     };
     assert_eq!(
-        finding(&sandbox.verdict(&claiming(real * 100), "pass"), "compression")["counts"]["reference_bytes"],
+        finding(
+            &sandbox.verdict(&claiming(real * 100), "pass"),
+            "compression"
+        )["counts"]["reference_bytes"],
         real
     );
     assert_has(
@@ -222,16 +277,29 @@ fn under_another_zstd_the_smaller_reference_is_the_figure() {
 #[test]
 fn a_users_codec_cannot_inflate_the_reference_of_a_retained_corpus() {
     let codec = "[corpus.c]\npath = 'data'\nretain = true\n[subject.z]\nencode = ['cat']\ndecode = ['cat']\n";
-    let sandbox = Sandbox::with_spec(&format!("{codec}{}", gate("compression", "z", "at_least = 1")));
+    let sandbox = Sandbox::with_spec(&format!(
+        "{codec}{}",
+        gate("compression", "z", "at_least = 1")
+    ));
     sandbox.write("data", log(500, |_| 0));
     let bundle = sandbox.bundle();
     let inflated = sandbox.forge(&bundle, |bundle| {
         bundle.edit_run(|run| add(&mut run["corpora"]["c"]["references"][0]["bytes"], 1 << 20))
     });
     sandbox.rejects(&inflated, "reference-count", &["run.json"]);
-    let kept = bundle.names().into_iter().find(|name| name.ends_with(".zst")).unwrap();
-    sandbox.rejects(&sandbox.forge(&inflated, |bundle| bundle.remove(&kept)), "artifact-missing", &[&kept]);
-    let bomb = zstd::encode_all(&vec![0; 64 << 20][..], 1).unwrap().repeat(1000);
+    let kept = bundle
+        .names()
+        .into_iter()
+        .find(|name| name.ends_with(".zst"))
+        .unwrap();
+    sandbox.rejects(
+        &sandbox.forge(&inflated, |bundle| bundle.remove(&kept)),
+        "artifact-missing",
+        &[&kept],
+    );
+    let bomb = zstd::encode_all(&vec![0; 64 << 20][..], 1)
+        .unwrap()
+        .repeat(1000);
     sandbox.rejects(
         &sandbox.forge(&bundle, |bundle| bundle.write(&kept, bomb)),
         "raw-count",

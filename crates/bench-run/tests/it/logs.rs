@@ -10,7 +10,9 @@ use crate::support::{Sandbox, gate};
 
 /// Six letters that no other number gives, none of them a hex digit.
 pub fn word(number: u64) -> String {
-    (0..6).map(|place| char::from(b'g' + (number / 20_u64.pow(place) % 20) as u8)).collect()
+    (0..6)
+        .map(|place| char::from(b'g' + (number / 20_u64.pow(place) % 20) as u8))
+        .collect()
 }
 
 /// A line of template `template`, which shares no word with any other.
@@ -45,11 +47,21 @@ pub fn otlp(service: &str, bodies: impl Iterator<Item = Option<String>>) -> Stri
         ..Default::default()
     };
     let resource = ResourceLogs {
-        resource: Some(Resource { attributes: vec![name], ..Default::default() }),
-        scope_logs: vec![ScopeLogs { log_records: bodies.map(record).collect(), ..Default::default() }],
+        resource: Some(Resource {
+            attributes: vec![name],
+            ..Default::default()
+        }),
+        scope_logs: vec![ScopeLogs {
+            log_records: bodies.map(record).collect(),
+            ..Default::default()
+        }],
         ..Default::default()
     };
-    serde_json::to_string(&LogsData { resource_logs: vec![resource] }).unwrap() + "\n"
+    serde_json::to_string(&LogsData {
+        resource_logs: vec![resource],
+    })
+    .unwrap()
+        + "\n"
 }
 
 pub const STORE: &str = "[subject.store]\nbuiltin = 'logstore'\n";

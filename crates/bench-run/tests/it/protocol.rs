@@ -12,7 +12,13 @@ fn order(bundle: &Bundle) -> String {
     bundle
         .samples()
         .iter()
-        .map(|sample| if sample["warmup"] == true { name(sample).to_uppercase() } else { name(sample) })
+        .map(|sample| {
+            if sample["warmup"] == true {
+                name(sample).to_uppercase()
+            } else {
+                name(sample)
+            }
+        })
         .collect()
 }
 
@@ -25,11 +31,18 @@ fn reporting(name: &str, value: &str) -> String {
 
 #[test]
 fn the_three_orders() {
-    let ordered =
-        |protocol: &str| order(&Sandbox::with_spec(&format!("[protocol]\n{protocol}\n{TWO}")).bundle());
-    assert_eq!(ordered("order = 'alternating'\nwarmups = 2\nsamples = 3"), "ABBAabbaab");
+    let ordered = |protocol: &str| {
+        order(&Sandbox::with_spec(&format!("[protocol]\n{protocol}\n{TWO}")).bundle())
+    };
+    assert_eq!(
+        ordered("order = 'alternating'\nwarmups = 2\nsamples = 3"),
+        "ABBAabbaab"
+    );
     assert_eq!(ordered("order = 'sequential'"), "ab");
-    assert_eq!(ordered("order = 'sequential'\nwarmups = 1\nsamples = 2"), "AaaBbb");
+    assert_eq!(
+        ordered("order = 'sequential'\nwarmups = 1\nsamples = 2"),
+        "AaaBbb"
+    );
     let shuffled = ordered("samples = 60\nwarmups = 0");
     let rounds: std::collections::BTreeSet<_> = shuffled.as_bytes().chunks(2).collect();
     assert_eq!(Vec::from_iter(rounds), [b"ab", b"ba"]);
@@ -39,8 +52,16 @@ fn the_three_orders() {
 #[test]
 fn auto_stops_when_the_gate_is_decided_or_at_its_limits() {
     let spec = |protocol: &str, value: &str| {
-        let ratio = gate("ratio", "a", "baseline = 'b'\nmetric = 'reported.x'\nat_most = 1.05");
-        let p95 = gate("limit", "d", "metric = 'wall'\nat_most = '1h'\nstatistic = 'p95'");
+        let ratio = gate(
+            "ratio",
+            "a",
+            "baseline = 'b'\nmetric = 'reported.x'\nat_most = 1.05",
+        );
+        let p95 = gate(
+            "limit",
+            "d",
+            "metric = 'wall'\nat_most = '1h'\nstatistic = 'p95'",
+        );
         let others = "[subject.c]\ncommand = ['true']\n[subject.d]\ncommand = ['true']\n";
         Sandbox::with_spec(&format!(
             "[protocol]\n{protocol}\n{}{}{others}{ratio}{p95}",
@@ -58,7 +79,10 @@ fn auto_stops_when_the_gate_is_decided_or_at_its_limits() {
     for (protocol, value, conclusion, rounds) in cases {
         let sandbox = spec(protocol, value);
         let bundle = sandbox.bundle();
-        assert_eq!(finding(&sandbox.verdict(&bundle, conclusion), "ratio")["counts"]["samples"], rounds);
+        assert_eq!(
+            finding(&sandbox.verdict(&bundle, conclusion), "ratio")["counts"]["samples"],
+            rounds
+        );
         assert_eq!(
             ['a', 'b', 'c', 'd'].map(|name| order(&bundle).matches(name).count()),
             [rounds, rounds, 10, 60]
@@ -68,11 +92,18 @@ fn auto_stops_when_the_gate_is_decided_or_at_its_limits() {
 
 #[test]
 fn a_clearly_slower_command_fails_and_a_faster_one_passes_from_init() {
-    for (candidate, baseline, conclusion) in
-        [("sleep 0.1", "true", "fail"), ("true", "sleep 0.1 | cat", "pass")]
-    {
+    for (candidate, baseline, conclusion) in [
+        ("sleep 0.1", "true", "fail"),
+        ("true", "sleep 0.1 | cat", "pass"),
+    ] {
         let sandbox = Sandbox::new();
-        sandbox.write("spec.toml", sandbox.runner(&["init", candidate, baseline]).exits(0).stdout);
+        sandbox.write(
+            "spec.toml",
+            sandbox
+                .runner(&["init", candidate, baseline])
+                .exits(0)
+                .stdout,
+        );
         assert_eq!(
             sandbox.read("spec.toml").matches("shell =").count(),
             if conclusion == "pass" { 2 } else { 0 }
@@ -83,8 +114,7 @@ fn a_clearly_slower_command_fails_and_a_faster_one_passes_from_init() {
 
 #[test]
 fn a_failed_cell_ends_and_the_others_go_on() {
-    let third_fails =
-        "[subject.a]\nshell = 'echo >> n; [ $(wc -l < n) -lt 3 ]'\n[subject.b]\ncommand = ['true']\n";
+    let third_fails = "[subject.a]\nshell = 'echo >> n; [ $(wc -l < n) -lt 3 ]'\n[subject.b]\ncommand = ['true']\n";
     let protocol = "[protocol]\norder = 'alternating'\nwarmups = 0\nsamples = 4\n";
     let ratio = |subject, baseline| {
         gate(
@@ -93,15 +123,20 @@ fn a_failed_cell_ends_and_the_others_go_on() {
             &format!("baseline = '{baseline}'\nmetric = 'wall'\nat_most = 1e9\nstatistic = 'min'"),
         )
     };
-    for (gate, conclusion) in
-        [(ratio("a", "b"), "fail"), (ratio("b", "a"), "abstain"), (gate("succeeds", "b", ""), "abstain")]
-    {
+    for (gate, conclusion) in [
+        (ratio("a", "b"), "fail"),
+        (ratio("b", "a"), "abstain"),
+        (gate("succeeds", "b", ""), "abstain"),
+    ] {
         let sandbox = Sandbox::with_spec(&format!("{protocol}{third_fails}{gate}"));
         let bundle = sandbox.bundle();
         assert_eq!(order(&bundle), "abbaabb");
         let verdict = sandbox.verdict(&bundle, conclusion);
         assert_eq!(
-            (&verdict["findings"][0]["value"], &verdict["evidence"]["cells"][0]["metrics"]),
+            (
+                &verdict["findings"][0]["value"],
+                &verdict["evidence"]["cells"][0]["metrics"]
+            ),
             (&Value::Null, &json!({}))
         );
     }
@@ -129,21 +164,40 @@ fn hooks_run_around_the_runs_and_a_server_lives_until_cleanup() {
         gate("succeeds", "a", "")
     ));
     sandbox.write("script.py", "pass");
-    let bundle = finish(sandbox.run_command(&["--set", "word=x=y"]).env("THEIRS", "1")).exits(0).bundle();
-    assert_eq!(sandbox.read("trace"), format!("setup x=y\n{}cleanup\n", "prepare\nrun x=y none\n".repeat(3)));
+    let bundle = finish(
+        sandbox
+            .run_command(&["--set", "word=x=y"])
+            .env("THEIRS", "1"),
+    )
+    .exits(0)
+    .bundle();
+    assert_eq!(
+        sandbox.read("trace"),
+        format!(
+            "setup x=y\n{}cleanup\n",
+            "prepare\nrun x=y none\n".repeat(3)
+        )
+    );
     assert!(!sandbox.is_alive("server"));
     let evidence = &sandbox.verdict(&bundle, "pass")["evidence"];
     assert_eq!(
         (&evidence["params"], &evidence["versions"][0]["output"]),
         (&json!({"word": "x=y"}), &json!("v1 in <work>/work-0"))
     );
-    let attached = bundle.names().into_iter().find(|name| name.ends_with("script.py")).unwrap();
+    let attached = bundle
+        .names()
+        .into_iter()
+        .find(|name| name.ends_with("script.py"))
+        .unwrap();
     sandbox.rejects(
         &sandbox.forge(&bundle, |bundle| bundle.write(&attached, "other")),
         "artifact-mismatch",
         &["script.py"],
     );
-    sandbox.run(&["--set", "wrod=x"]).exits(2).says("did you mean `word`");
+    sandbox
+        .run(&["--set", "wrod=x"])
+        .exits(2)
+        .says("did you mean `word`");
 }
 
 #[test]
@@ -170,7 +224,16 @@ fn expectations_decide_the_outcome() {
         .collect();
     assert_eq!(
         statuses,
-        ["ok", "wrong-output", "wrong-output", "ok", "wrong-output", "error", "error", "error"]
+        [
+            "ok",
+            "wrong-output",
+            "wrong-output",
+            "ok",
+            "wrong-output",
+            "error",
+            "error",
+            "error"
+        ]
     );
 }
 
@@ -178,12 +241,23 @@ fn expectations_decide_the_outcome() {
 fn a_run_counts_with_the_median_of_what_it_reports_and_stdout_is_never_read() {
     let lines = r#"for v in 9 1 4 5; do echo "{\"metric\": \"x\", \"value\": $v}"; done"#;
     let limit = gate("limit", "a", "metric = 'reported.x'\nat_most = 4.5");
-    let sandbox = Sandbox::with_spec(&format!("[subject.a]\nshell = '{lines} > $BENCH_REPORT'\n{limit}"));
+    let sandbox = Sandbox::with_spec(&format!(
+        "[subject.a]\nshell = '{lines} > $BENCH_REPORT'\n{limit}"
+    ));
     let bundle = sandbox.bundle();
-    assert_eq!(bundle.sample_of("a")["reported"], json!({"x": [9, 1, 4, 5]}));
-    assert_eq!(finding(&sandbox.verdict(&bundle, "pass"), "limit")["value"]["exact"], "9/2");
+    assert_eq!(
+        bundle.sample_of("a")["reported"],
+        json!({"x": [9, 1, 4, 5]})
+    );
+    assert_eq!(
+        finding(&sandbox.verdict(&bundle, "pass"), "limit")["value"]["exact"],
+        "9/2"
+    );
     let printed = Sandbox::with_spec(&format!("[subject.a]\nshell = '{lines}'\n{limit}"));
-    assert_has(&printed.verdict(&printed.bundle(), "abstain")["findings"], "no reported.x");
+    assert_has(
+        &printed.verdict(&printed.bundle(), "abstain")["findings"],
+        "no reported.x",
+    );
 }
 
 #[test]
@@ -204,7 +278,10 @@ fn a_gate_meets_its_baseline_on_the_axes_that_they_share() {
         .iter()
         .map(|finding| json!([finding["result"], finding["value"]["exact"]]))
         .collect();
-    assert_eq!(json!(results), json!([["abstain", null], ["fail", "2/1"], ["pass", "1/2"]]));
+    assert_eq!(
+        json!(results),
+        json!([["abstain", null], ["fail", "2/1"], ["pass", "1/2"]])
+    );
 }
 
 #[test]
@@ -214,19 +291,29 @@ fn runs_are_pinned_to_their_cpus() {
     );
     sandbox.bundle();
     assert_eq!(sandbox.read("seen"), "Cpus_allowed_list:\t0\n");
-    Sandbox::with_spec(&format!("[protocol]\ncpus = [1000]\n{TWO}")).run(&[]).exits(2).says("CPU 1000");
+    Sandbox::with_spec(&format!("[protocol]\ncpus = [1000]\n{TWO}"))
+        .run(&[])
+        .exits(2)
+        .says("CPU 1000");
 }
 
 #[test]
 fn an_unmet_claim_can_fail_but_never_pass() {
     let claim = "[claim]\nhardware_kind = 'rig'\nmax_load = 10000\n";
     let sandbox = Sandbox::with_spec(&format!("{claim}{TWO}{}", gate("succeeds", "a", "")));
-    assert_has(&sandbox.verdict(&sandbox.bundle(), "abstain")["reservations"], "`unknown`, not `rig`");
+    assert_has(
+        &sandbox.verdict(&sandbox.bundle(), "abstain")["reservations"],
+        "`unknown`, not `rig`",
+    );
     let met = sandbox.run(&["--hardware-kind", "rig"]).exits(0).bundle();
     sandbox.verdict(&met, "pass");
-    let loaded =
-        sandbox.forge(&met, |bundle| bundle.edit_run(|run| run["host"]["load_before"] = "10000.01".into()));
-    assert_has(&sandbox.verdict(&loaded, "abstain")["reservations"], "above 10000");
+    let loaded = sandbox.forge(&met, |bundle| {
+        bundle.edit_run(|run| run["host"]["load_before"] = "10000.01".into())
+    });
+    assert_has(
+        &sandbox.verdict(&loaded, "abstain")["reservations"],
+        "above 10000",
+    );
     let failing = Sandbox::with_spec(&format!(
         "{claim}{TWO}{}",
         gate("limit", "a", "metric = 'wall'\nat_most = '1ns'")
@@ -236,11 +323,21 @@ fn an_unmet_claim_can_fail_but_never_pass() {
 
 #[test]
 fn an_advisory_gate_is_reported_and_does_not_count() {
-    let advisory = gate("limit", "a", "metric = 'wall'\nat_most = '1ns'\nadvisory = true");
+    let advisory = gate(
+        "limit",
+        "a",
+        "metric = 'wall'\nat_most = '1ns'\nadvisory = true",
+    );
     let sandbox = Sandbox::with_spec(&format!("{TWO}{advisory}{}", gate("succeeds", "a", "")));
     let bundle = sandbox.bundle();
-    assert_eq!(finding(&sandbox.verdict(&bundle, "pass"), "limit")["result"], "fail");
-    sandbox.admit(&bundle, &["--gates", "limit"]).exits(3).says("no finding counts");
+    assert_eq!(
+        finding(&sandbox.verdict(&bundle, "pass"), "limit")["result"],
+        "fail"
+    );
+    sandbox
+        .admit(&bundle, &["--gates", "limit"])
+        .exits(3)
+        .says("no finding counts");
 }
 
 #[test]
@@ -250,5 +347,8 @@ fn naming_every_gate_leaves_no_cell_out() {
         gate("succeeds", "a", "")
     ));
     let bundle = sandbox.run(&["--gates", "succeeds"]).exits(0).bundle();
-    assert_has(&sandbox.verdict(&bundle, "abstain")["reservations"], "no gate reads");
+    assert_has(
+        &sandbox.verdict(&bundle, "abstain")["reservations"],
+        "no gate reads",
+    );
 }

@@ -32,7 +32,8 @@ fn signatures_work_both_ways_for_each_kind_of_key() {
             theirs.0.display()
         ));
         for bundle in [ours, theirs] {
-            let fingerprint = sandbox.shell(&format!("ssh-keygen -lf {name}.pub | cut -d ' ' -f 2"));
+            let fingerprint =
+                sandbox.shell(&format!("ssh-keygen -lf {name}.pub | cut -d ' ' -f 2"));
             sandbox
                 .admit(&bundle, &["--allowed-signers", "allowed"])
                 .exits(0)
@@ -46,8 +47,13 @@ fn a_wrong_signature_is_always_rejected() {
     let (sandbox, unsigned) = timing();
     make_key(&sandbox, "key", "-t ed25519 -N ''");
     let signed = sandbox.run(&["--sign", "key"]).exits(0).bundle();
-    sandbox.admit(&signed, &[]).exits(0).says("not checked against --allowed-signers");
-    let resealed = sandbox.forge(&signed, |bundle| bundle.replace("spec.toml", "1000000", "2000000"));
+    sandbox
+        .admit(&signed, &[])
+        .exits(0)
+        .says("not checked against --allowed-signers");
+    let resealed = sandbox.forge(&signed, |bundle| {
+        bundle.replace("spec.toml", "1000000", "2000000")
+    });
     sandbox.rejects(&resealed, "signature-invalid", &["SHA256SUMS.sig"]);
     sandbox.rejects(
         &sandbox.forge(&signed, |bundle| bundle.remove("SHA256SUMS.sig")),
@@ -64,15 +70,23 @@ fn a_wrong_signature_is_always_rejected() {
             &[],
         );
     }
-    sandbox.admit(&unsigned, &["--allowed-signers", "allowed"]).exits(4).says("signature-missing");
-    sandbox.shell(&format!("ssh-keygen -Y sign -f key -n git {}/SHA256SUMS", unsigned.0.display()));
+    sandbox
+        .admit(&unsigned, &["--allowed-signers", "allowed"])
+        .exits(4)
+        .says("signature-missing");
+    sandbox.shell(&format!(
+        "ssh-keygen -Y sign -f key -n git {}/SHA256SUMS",
+        unsigned.0.display()
+    ));
     sandbox.rejects(&unsigned, "signature-invalid", &["bench-evidence"]);
 }
 
 #[test]
 fn allowed_signers_agree_with_ssh_keygen_or_are_refused() {
     let (sandbox, _) = timing();
-    ["key", "other"].iter().for_each(|name| make_key(&sandbox, name, "-t ed25519 -N ''"));
+    ["key", "other"]
+        .iter()
+        .for_each(|name| make_key(&sandbox, name, "-t ed25519 -N ''"));
     let signed = sandbox.run(&["--sign", "key"]).exits(0).bundle();
     let cases = [
         ("# a comment\n\nci,\"two\" KEY", 0),
@@ -93,12 +107,18 @@ fn allowed_signers_agree_with_ssh_keygen_or_are_refused() {
                 .replace("KEY", &sandbox.read("key.pub"))
                 .replace(",\"two\"", ",two"),
         );
-        sandbox.admit(&signed, &["--allowed-signers", "allowed"]).exits(code);
+        sandbox
+            .admit(&signed, &["--allowed-signers", "allowed"])
+            .exits(code);
         let verify = format!(
             "ssh-keygen -Y verify -f allowed -I ci -n bench-evidence -s {0}/SHA256SUMS.sig < {0}/SHA256SUMS",
             signed.0.display()
         );
-        assert_eq!(finish(sandbox.command("bash").args(["-c", &verify])).code == 0, code == 0, "{line}");
+        assert_eq!(
+            finish(sandbox.command("bash").args(["-c", &verify])).code == 0,
+            code == 0,
+            "{line}"
+        );
     }
 }
 
@@ -110,16 +130,26 @@ fn an_encrypted_key_asks_for_its_passphrase_before_the_run() {
     let typing = |passphrase: &str| {
         sandbox.write("screen", "");
         let wait = "for _ in $(seq 600); do grep -q Passphrase screen && break; sleep 0.05; done; sleep 0.2";
-        let script =
-            format!("({wait}; echo '{passphrase}') | script -qefc '{RUNNER} spec.toml --sign key' screen");
+        let script = format!(
+            "({wait}; echo '{passphrase}') | script -qefc '{RUNNER} spec.toml --sign key' screen"
+        );
         finish(sandbox.command("bash").args(["-c", &script]))
     };
     typing("wrong").exits(2).says("passphrase is wrong");
-    finish(sandbox.command("setsid").args(["--wait", RUNNER, "spec.toml", "--sign", "key"]))
+    finish(
+        sandbox
+            .command("setsid")
+            .args(["--wait", RUNNER, "spec.toml", "--sign", "key"]),
+    )
+    .exits(2)
+    .says("no terminal");
+    sandbox
+        .run(&["--sign", "key.pub"])
         .exits(2)
-        .says("no terminal");
-    sandbox.run(&["--sign", "key.pub"]).exits(2).says("not an OpenSSH private key");
+        .says("not an OpenSSH private key");
     assert!(!sandbox.path("ran").exists());
     typing("open sesame").exits(0);
-    sandbox.admitter(&["audit", "evidence", "--allowed-signers", "allowed"]).exits(0);
+    sandbox
+        .admitter(&["audit", "evidence", "--allowed-signers", "allowed"])
+        .exits(0);
 }

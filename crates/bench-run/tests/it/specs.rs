@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use bench_format::plan::Plan;
+use bench_format::load;
 
 use crate::logs::log;
 use crate::support::{HEADER, Sandbox, assert_has, repository};
@@ -13,18 +13,29 @@ fn each_shipped_spec_is_valid_pinned_and_names_its_schema() {
         .into_iter()
         .flatten()
         .map(walkdir::DirEntry::into_path);
-    let specs: Vec<_> =
-        specs.filter(|path| path.extension().is_some_and(|extension| extension == "toml")).collect();
+    let specs: Vec<_> = specs
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "toml")
+        })
+        .collect();
     assert!(specs.len() >= 4);
     for spec in specs {
         let text = fs::read_to_string(&spec).unwrap();
-        let plan = Plan::load(&text, None).unwrap_or_else(|error| panic!("{spec:?}: {error}"));
-        assert!(plan.warnings.is_empty() && plan.spec.corpus.values().all(|corpus| corpus.sha256.is_some()));
+        let plan = load::plan(&text, None).unwrap_or_else(|error| panic!("{spec:?}: {error}"));
+        assert!(plan.warnings.is_empty() && plan.corpora.iter().all(|corpus| corpus.pin.is_some()));
         // Other people's data is not in the repository.
         if !text.contains("/shared/") {
-            Sandbox::new().runner(&["check", spec.to_str().unwrap()]).exits(0);
+            Sandbox::new()
+                .runner(&["check", spec.to_str().unwrap()])
+                .exits(0);
         }
-        let schema = text.lines().next().unwrap().strip_prefix("#:schema ").unwrap();
+        let schema = text
+            .lines()
+            .next()
+            .unwrap()
+            .strip_prefix("#:schema ")
+            .unwrap();
         assert!(spec.with_file_name(schema).is_file(), "{spec:?}");
     }
 }
@@ -32,16 +43,26 @@ fn each_shipped_spec_is_valid_pinned_and_names_its_schema() {
 /// A block that has no `version` is read under the usual header.
 #[test]
 fn each_spec_in_the_docs_is_valid() {
-    let pages = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = fs::read_dir(repository().join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let mut checked = 0;
     for page in pages
         .chain([repository().join("README.md")])
         .filter(|page| page.extension().is_some_and(|extension| extension == "md"))
     {
-        for block in fs::read_to_string(&page).unwrap().split("```toml\n").skip(1) {
+        for block in fs::read_to_string(&page)
+            .unwrap()
+            .split("```toml\n")
+            .skip(1)
+        {
             let block = block.split("```").next().unwrap();
-            let header = if block.contains("version = 1") { "" } else { HEADER };
-            Plan::load(&format!("{header}{block}"), None)
+            let header = if block.contains("version = 1") {
+                ""
+            } else {
+                HEADER
+            };
+            load::plan(&format!("{header}{block}"), None)
                 .map(drop)
                 .unwrap_or_else(|error| panic!("{page:?}: {error}"));
             checked += 1;
@@ -54,18 +75,30 @@ fn each_spec_in_the_docs_is_valid() {
 fn the_two_commits_spec_catches_a_slower_head() {
     let sandbox = Sandbox::new();
     let source = fs::read_to_string(repository().join("specs/two-commits/words.c")).unwrap();
-    sandbox.write("spec.toml", fs::read(repository().join("specs/two-commits/spec.toml")).unwrap());
+    sandbox.write(
+        "spec.toml",
+        fs::read(repository().join("specs/two-commits/spec.toml")).unwrap(),
+    );
     sandbox.write("input.log", log(1000, |_| 0));
     sandbox.shell("git init -q");
     for source in [
         source.clone(),
-        source.replace("int in_word = 0;", "int in_word = 0; int usleep(unsigned); usleep(100000);"),
+        source.replace(
+            "int in_word = 0;",
+            "int in_word = 0; int usleep(unsigned); usleep(100000);",
+        ),
     ] {
         sandbox.write("words.c", source);
         sandbox.shell("git add .; git -c user.name=t -c user.email=t@example.org commit -qm t");
     }
-    sandbox.run(&["--corpus", "input.log"]).exits(2).says("--set base=VALUE");
-    let bundle = sandbox.run(&["--corpus", "input.log", "--set", "base=HEAD~1"]).exits(0).bundle();
+    sandbox
+        .run(&["--corpus", "input.log"])
+        .exits(2)
+        .says("--set base=VALUE");
+    let bundle = sandbox
+        .run(&["--corpus", "input.log", "--set", "base=HEAD~1"])
+        .exits(0)
+        .bundle();
     assert_has(
         &sandbox.verdict(&bundle, "fail")["evidence"]["versions"],
         sandbox.shell("git rev-parse HEAD~1").trim(),
@@ -76,10 +109,24 @@ fn the_two_commits_spec_catches_a_slower_head() {
 fn init_writes_the_log_spec_for_a_folder() {
     let sandbox = Sandbox::new();
     sandbox.write("my logs/app.log", log(5000, |number| number % 4));
-    sandbox.write("spec.toml", sandbox.runner(&["init", "--logs", "my logs"]).exits(0).stdout);
+    sandbox.write(
+        "spec.toml",
+        sandbox
+            .runner(&["init", "--logs", "my logs"])
+            .exits(0)
+            .stdout,
+    );
     let bundle = sandbox.run(&[]).exits(0).bundle();
     sandbox.admit(&bundle, &["--gates", "a1,c1"]).exits(0);
-    let flags = ["init", "--logs", "my logs", "--encode", "gzip -1 < {input}", "--decode", "gzip -d"];
+    let flags = [
+        "init",
+        "--logs",
+        "my logs",
+        "--encode",
+        "gzip -1 < {input}",
+        "--decode",
+        "gzip -d",
+    ];
     sandbox.write("spec.toml", sandbox.runner(&flags).exits(0).stdout);
     sandbox
         .admit(&sandbox.run(&[]).exits(0).bundle(), &[])
@@ -99,17 +146,30 @@ fn init_writes_the_spec_for_a_commit_and_its_parent() {
     for line in ["./tool 'an argument'", "sh tool"] {
         sandbox.write(
             "spec.toml",
-            sandbox.runner(&["init", "--build", "install source tool", line]).exits(0).stdout,
+            sandbox
+                .runner(&["init", "--build", "install source tool", line])
+                .exits(0)
+                .stdout,
         );
         sandbox.verdict(&sandbox.run(&[]).exits(0).bundle(), "fail");
     }
     assert!(!sandbox.path("tool").exists());
-    sandbox.run(&["--set", "base=HEAD~5"]).exits(1).says("give --set base=COMMIT");
+    sandbox
+        .run(&["--set", "base=HEAD~5"])
+        .exits(1)
+        .says("give --set base=COMMIT");
     sandbox.write("source", "changed");
     sandbox
-        .admit(&sandbox.run(&[]).exits(1).says("commit your changes").bundle(), &[])
+        .admit(
+            &sandbox
+                .run(&[])
+                .exits(1)
+                .says("commit your changes")
+                .bundle(),
+            &[],
+        )
         .exits(3)
-        .says("mend the hook");
+        .says("fix the hook");
     sandbox
         .runner(&["init", "--build", "make", "./tool spec.toml"])
         .exits(0)
@@ -121,20 +181,47 @@ fn a_slip_is_told_what_to_do_next() {
     let sandbox = Sandbox::with_spec("subject.a.command = ['true']");
     let bundle = sandbox.bundle();
     sandbox.shell("touch empty.toml evidence/more.TGZ; mkdir logs; echo a > logs/a.log; printf '\\3757zXZ\\0' > logs/b.xz");
-    sandbox.runner(&["int"]).exits(2).says("did you mean `init`?");
-    sandbox.runner(&["empty.toml"]).exits(2).says("this file is empty");
-    sandbox.runner(&["init", "--logs", "logs"]).exits(2).says("--include");
-    sandbox.runner(&["init", "--logs", "logs", "--include", "*.log"]).exits(0).says("include = [\"*.log\"]");
-    sandbox.admitter(&["audti", "evidence"]).exits(2).says("did you mean `audit`?");
-    sandbox.admitter(&["audit", "evidence/more.TGZ"]).exits(2).says("unpack");
+    sandbox
+        .runner(&["int"])
+        .exits(2)
+        .says("did you mean `init`?");
+    sandbox
+        .runner(&["empty.toml"])
+        .exits(2)
+        .says("this file is empty");
+    sandbox
+        .runner(&["init", "--logs", "logs"])
+        .exits(2)
+        .says("--include");
+    sandbox
+        .runner(&["init", "--logs", "logs", "--include", "*.log"])
+        .exits(0)
+        .says("include = [\"*.log\"]");
+    sandbox
+        .admitter(&["audti", "evidence"])
+        .exits(2)
+        .says("did you mean `audit`?");
+    sandbox
+        .admitter(&["audit", "evidence/more.TGZ"])
+        .exits(2)
+        .says("unpack");
     sandbox
         .admitter(&["audit", "evidence"])
         .exits(0)
         .says("more.TGZ is not audited")
         .says("no finding counts");
-    sandbox.admitter(&["audit", "evidence", "--spec", "spec.toml"]).exits(2).says("filters by a spec's name");
     sandbox
-        .admitter(&["report", bundle.0.to_str().unwrap(), "spec.toml", "--html", "page"])
+        .admitter(&["audit", "evidence", "--spec", "spec.toml"])
+        .exits(2)
+        .says("filters by a spec's name");
+    sandbox
+        .admitter(&[
+            "report",
+            bundle.0.to_str().unwrap(),
+            "spec.toml",
+            "--html",
+            "page",
+        ])
         .exits(3)
         .says("passed over spec.toml");
 }
@@ -142,7 +229,11 @@ fn a_slip_is_told_what_to_do_next() {
 #[test]
 fn a_bad_spec_is_refused_with_its_file_and_line() {
     let sandbox = Sandbox::with_spec("[subject.a]\ncomand = ['true']\n");
-    for args in [&["spec.toml"][..], &["check", "spec.toml"], &["pin", "spec.toml"]] {
+    for args in [
+        &["spec.toml"][..],
+        &["check", "spec.toml"],
+        &["pin", "spec.toml"],
+    ] {
         sandbox
             .runner(args)
             .exits(2)
@@ -159,11 +250,13 @@ fn a_spec_and_a_corpus_as_people_save_them_give_the_same_verdict() {
     let body = "protocol.timeout = '30 s'\n[corpus.logs]\npath = 'mes données'\ninclude = ['*.log']\nunpack = true\nsha256 = 'PIN'\n\
         [subject.a]\nshell = '''\ncat {corpus}/Été.LOG\n'''\n[subject.b]\nshell = 'sleep 0.05'\n\
         [[gate]]\nid = 'g'\nkind = 'ratio'\nmetric = 'wall'\nsubject = 'a'\nbaseline = 'b'\nstatistic = 'min'\nat_most = 2\n";
-    let pin =
-        sandbox.shell("echo \"$(zcat mes*/* | sha256sum | cut -c-64)  Été.LOG\" | sha256sum | cut -c-64");
+    let pin = sandbox
+        .shell("echo \"$(zcat mes*/* | sha256sum | cut -c-64)  Été.LOG\" | sha256sum | cut -c-64");
     sandbox.write(
         "spec.toml",
-        format!("\u{feff}{HEADER}{body}").replace('\n', "\r\n").replace("PIN", &pin.trim().to_uppercase()),
+        format!("\u{feff}{HEADER}{body}")
+            .replace('\n', "\r\n")
+            .replace("PIN", &pin.trim().to_uppercase()),
     );
     sandbox.verdict(&sandbox.run(&[]).exits(0).bundle(), "pass");
     sandbox.admitter(&[""]).exits(2).says("bench-run made none");

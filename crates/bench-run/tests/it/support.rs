@@ -31,14 +31,18 @@ pub fn repository() -> PathBuf {
 pub fn shared(path: &str) -> Option<PathBuf> {
     let path = repository().join("../shared").join(path);
     if !path.exists() {
-        std::io::Write::write_all(&mut std::io::stderr(), b"skipped: ../shared is absent\n").unwrap();
+        std::io::Write::write_all(&mut std::io::stderr(), b"skipped: ../shared is absent\n")
+            .unwrap();
     }
     path.exists().then_some(path)
 }
 
 pub fn admitter() -> PathBuf {
     let path = Path::new(RUNNER).with_file_name("bench-admit");
-    assert!(path.exists(), "these tests need both commands: run `cargo test --workspace`");
+    assert!(
+        path.exists(),
+        "these tests need both commands: run `cargo test --workspace`"
+    );
     path
 }
 
@@ -46,7 +50,11 @@ pub fn finish(command: &mut Command) -> Finished {
     let output = command.output().unwrap();
     let [stdout, stderr] =
         [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Finished { code: output.status.code().unwrap_or(-1), stdout, stderr }
+    Finished {
+        code: output.status.code().unwrap_or(-1),
+        stdout,
+        stderr,
+    }
 }
 
 impl Finished {
@@ -113,7 +121,9 @@ impl Sandbox {
 
     #[track_caller]
     pub fn shell(&self, script: &str) -> String {
-        finish(self.command("bash").args(["-euc", script])).exits(0).stdout
+        finish(self.command("bash").args(["-euc", script]))
+            .exits(0)
+            .stdout
     }
 
     pub fn runner(&self, args: &[&str]) -> Finished {
@@ -122,7 +132,11 @@ impl Sandbox {
 
     pub fn run_command(&self, flags: &[&str]) -> Command {
         let mut command = self.command(RUNNER);
-        command.arg("spec.toml").arg("--evidence-dir").arg(self.path("evidence")).args(flags);
+        command
+            .arg("spec.toml")
+            .arg("--evidence-dir")
+            .arg(self.path("evidence"))
+            .args(flags);
         command
     }
 
@@ -148,9 +162,14 @@ impl Sandbox {
     /// The JSON verdict, whose exit code must be the one for `conclusion`.
     #[track_caller]
     pub fn verdict(&self, bundle: &Bundle, conclusion: &str) -> Value {
-        let code =
-            ["pass", "fail", "", "abstain", "rejected"].iter().position(|name| *name == conclusion).unwrap();
-        let verdict = self.admit(bundle, &["--format", "json"]).exits(code as i32).json();
+        let code = ["pass", "fail", "", "abstain", "rejected"]
+            .iter()
+            .position(|name| *name == conclusion)
+            .unwrap();
+        let verdict = self
+            .admit(bundle, &["--format", "json"])
+            .exits(code as i32)
+            .json();
         assert_eq!(verdict["verdict"], conclusion);
         verdict
     }
@@ -161,14 +180,19 @@ impl Sandbox {
         let verdict = self.verdict(bundle, "rejected");
         let fits = |problem: &Value| {
             problem["code"] == code
-                && words.iter().all(|word| problem["message"].as_str().unwrap().contains(word))
+                && words
+                    .iter()
+                    .all(|word| problem["message"].as_str().unwrap().contains(word))
         };
         assert!(
             verdict["problems"].as_array().unwrap().iter().any(fits),
             "no {code} {words:?} in {:#}",
             verdict["problems"]
         );
-        assert_eq!((&verdict["findings"], &verdict["evidence"]), (&Value::Array(Vec::new()), &Value::Null));
+        assert_eq!(
+            (&verdict["findings"], &verdict["evidence"]),
+            (&Value::Array(Vec::new()), &Value::Null)
+        );
     }
 
     /// A copy of `bundle`, edited and then sealed anew.
@@ -181,7 +205,10 @@ impl Sandbox {
 
     pub fn copy(&self, bundle: &Bundle) -> Bundle {
         let copy = Bundle(TempDir::new_in(self.0.path()).unwrap().keep());
-        bundle.names().iter().for_each(|name| copy.write(name, bundle.read(name)));
+        bundle
+            .names()
+            .iter()
+            .for_each(|name| copy.write(name, bundle.read(name)));
         copy
     }
 
@@ -217,7 +244,17 @@ impl Bundle {
             .into_iter()
             .flatten()
             .filter(|entry| entry.file_type().is_file());
-        files.map(|entry| entry.path().strip_prefix(&self.0).unwrap().to_str().unwrap().into()).collect()
+        files
+            .map(|entry| {
+                entry
+                    .path()
+                    .strip_prefix(&self.0)
+                    .unwrap()
+                    .to_str()
+                    .unwrap()
+                    .into()
+            })
+            .collect()
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {
@@ -248,12 +285,18 @@ impl Bundle {
     }
 
     pub fn samples(&self) -> Vec<Value> {
-        self.text("samples.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.text("samples.jsonl")
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     /// The first sample of the subject `name`.
     pub fn sample_of(&self, name: &str) -> Value {
-        self.samples().into_iter().find(|sample| sample["cell"]["subject"] == name).unwrap()
+        self.samples()
+            .into_iter()
+            .find(|sample| sample["cell"]["subject"] == name)
+            .unwrap()
     }
 
     pub fn edit_run(&self, edit: impl FnOnce(&mut Value)) {
@@ -266,14 +309,26 @@ impl Bundle {
     pub fn edit_samples(&self, edit: impl FnOnce(&mut Vec<Value>)) {
         let mut samples = self.samples();
         edit(&mut samples);
-        samples.iter_mut().zip(0..).for_each(|(sample, seq)| sample["seq"] = seq.into());
-        self.write("samples.jsonl", samples.iter().map(|sample| format!("{sample}\n")).collect::<String>());
+        samples
+            .iter_mut()
+            .zip(0..)
+            .for_each(|(sample, seq)| sample["seq"] = seq.into());
+        self.write(
+            "samples.jsonl",
+            samples
+                .iter()
+                .map(|sample| format!("{sample}\n"))
+                .collect::<String>(),
+        );
     }
 
     /// The files under `prefix`, with their names from there.
     pub fn listing(&self, prefix: &str) -> Vec<ListedFile> {
-        let listed =
-            self.names().into_iter().filter(|name| !name.starts_with("SHA256SUMS")).filter_map(|name| {
+        let listed = self
+            .names()
+            .into_iter()
+            .filter(|name| !name.starts_with("SHA256SUMS"))
+            .filter_map(|name| {
                 let content = self.read(&name);
                 Some(ListedFile {
                     name: name.strip_prefix(prefix)?.into(),
@@ -291,11 +346,18 @@ impl Bundle {
 
 /// The first finding of the gate `id`.
 pub fn finding<'v>(verdict: &'v Value, id: &str) -> &'v Value {
-    verdict["findings"].as_array().unwrap().iter().find(|finding| finding["gate"] == id).unwrap()
+    verdict["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|finding| finding["gate"] == id)
+        .unwrap()
 }
 
 pub fn number(value: &Value) -> u64 {
-    value.as_u64().unwrap_or_else(|| panic!("{value} is not a count"))
+    value
+        .as_u64()
+        .unwrap_or_else(|| panic!("{value} is not a count"))
 }
 
 #[track_caller]

@@ -6,7 +6,10 @@ pub const SEPARATOR: &[u8] = b"\n--next file--\n";
 
 pub fn split(mut input: &[u8]) -> Vec<&[u8]> {
     let mut files = Vec::new();
-    while let Some(at) = input.windows(SEPARATOR.len()).position(|window| window == SEPARATOR) {
+    while let Some(at) = input
+        .windows(SEPARATOR.len())
+        .position(|window| window == SEPARATOR)
+    {
         files.push(&input[..at]);
         input = &input[at + SEPARATOR.len()..];
     }

@@ -26,6 +26,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if let Ok(store) = Store::open(folder.path())
         && store.read(&mut total).is_ok()
     {
-        assert_eq!(total.0, store.files().iter().map(|file| file.size).sum::<u64>());
+        assert_eq!(
+            total.0,
+            store.files().iter().map(|file| file.size).sum::<u64>()
+        );
     }
 });

@@ -1,186 +1,191 @@
-//! Stage 5: one finding for each gate and cell.
+//! Stage 5: one finding for each gate and cell. A gate's `judge` takes only measured cells. Its
+//! `explain` is for the others, and cannot return a pass.
 
 mod accuracy;
 mod compression;
 mod convergence;
 mod coverage;
+mod decision;
+mod doubts;
 mod paired;
 mod reconstruction;
 mod round_trip;
 mod statistic;
 
-use bench_format::IndexMap;
 use bench_format::cell::OPERATION;
-use bench_format::plan::{Check, Operation};
-use bench_format::run::{CorpusRecord, StoreRecord};
-use bench_format::spec::GateKind;
+use bench_format::gate::{CodecRule, RunsRule, SuiteRule};
+use bench_format::ids::{CellId, CheckId, CodecId};
+use bench_format::plan::{Sides, Test};
 use bench_format::verdict::{Basis, Finding, Judgement, Place, Status};
 
-use crate::Admitted;
+use self::decision::{Decision, NoPass, Pass, Working, abstain};
+use crate::admitted::Admitted;
+use crate::demands::Terms;
+use crate::evidence::{CellEvidence, Measured};
 
-/// The finding of the plan's check number `index`.
-pub(crate) fn judge(evidence: &Admitted, index: usize) -> Finding {
-    let plan = &evidence.plan;
-    let check = &plan.checks[index];
-    let gate = plan.gate_of(check);
-    let label =
-        |cell| if gate.kind.judges_store() { plan.label(cell).without(OPERATION) } else { plan.label(cell) };
-    // Missing evidence never passes: a finding abstains until its gate says otherwise.
-    let mut finding = Finding {
-        gate: gate.id.clone(),
-        kind: gate.kind.name().into(),
-        cell: label(check.cell),
-        baseline: check.baseline.map(label),
-        metric: gate.kind.metric().map(ToString::to_string),
-        result: Judgement::Abstain,
-        advisory: gate.advisory,
-        value: None,
-        threshold: gate.kind.threshold(),
-        basis: Basis::Attested,
-        reason: None,
-        advice: None,
-        counts: IndexMap::new(),
-        details: Vec::new(),
-        undecided: None,
-        convergence: None,
-        cases: Vec::new(),
-        level: None,
-        round_trip: None,
-        measured_on: evidence.run.shard.map(|shard| Place {
-            shard,
-            hardware_kind: evidence.run.host.hardware_kind.clone(),
-            cpu_model: evidence.run.host.cpu_model.clone(),
-        }),
+pub(crate) fn finding(admitted: &Admitted, check: CheckId, terms: Terms) -> Finding {
+    let mut working = Working::default();
+    let mut decision = decide(admitted, check, &mut working);
+    if decision.is_ok() && terms.require_recomputed && !working.is_recomputed {
+        decision = Err(abstain(
+            "this pass rests on the runner's word, and --require-recomputed is set",
+            "only the built-in log store on a corpus with `retain = true` can be recomputed",
+        ));
+    }
+    let (result, cause) = match decision {
+        Ok(Pass) => (Judgement::Pass, None),
+        Err(NoPass::Fail(cause)) => (Judgement::Fail, Some(cause)),
+        Err(NoPass::Abstain(cause)) => (Judgement::Abstain, Some(cause)),
     };
-    let case = Case { evidence, check, finding: &mut finding };
-    match &gate.kind {
-        GateKind::Reconstruction(_) if case.store().is_some_and(|store| store.mismatch.is_some()) => {
-            reconstruction::judge(case)
-        }
-        GateKind::Reconstruction(keys) if plan.cells[check.cell].level.is_some() => {
-            round_trip::judge(case, keys.level)
-        }
-        GateKind::Accuracy(keys) => accuracy::judge(case, keys),
-        GateKind::Coverage(_) => coverage::judge(case),
-        _ if case.lacks_runs() => case.explain_runs(),
-        kind if kind.metric().is_some_and(|metric| !metric.is_measured_once())
-            && case.has_unchecked_stores() =>
-        {
-            case.abstain(
-                "its `encode` runs wrote different stores, and only the first was decoded",
-                "make `encode` write the same bytes each time: no timestamps, and no state from earlier runs",
+    let (reason, advice) = cause.map(|cause| (cause.reason, cause.advice)).unzip();
+    // Where a figure simply misses its threshold, there is nothing to add.
+    let advice = advice.filter(|advice| !advice.is_empty());
+
+    let (plan, host) = (admitted.plan(), &admitted.run().host);
+    let (gate, sides) = (plan.gate_of(check), plan.sides(check));
+    let label = |cell| match plan.all_checks[check].test {
+        Test::Codec { .. } => plan.label(cell).without(OPERATION),
+        _ => plan.label(cell),
+    };
+    Finding {
+        gate: gate.id.clone(),
+        kind: gate.kind,
+        cell: label(sides.subject),
+        baseline: sides.baseline.map(label),
+        metric: gate.rule.metric().cloned(),
+        result,
+        advisory: gate.advisory,
+        value: working.figure,
+        threshold: gate.rule.threshold(),
+        basis: if working.is_recomputed {
+            Basis::Recomputed
+        } else {
+            Basis::Attested
+        },
+        reason,
+        advice,
+        counts: working.counts,
+        details: working.details,
+        undecided: working.undecided,
+        convergence: working.convergence,
+        cases: working.cases,
+        level: working.level,
+        round_trip: working.round_trip,
+        measured_on: plan.shard().map(|shard| Place {
+            shard,
+            hardware_kind: host.hardware_kind.clone(),
+            cpu_model: host.cpu_model.clone(),
+        }),
+    }
+}
+
+fn decide(admitted: &Admitted, check: CheckId, working: &mut Working) -> Decision {
+    let (plan, recounts) = (admitted.plan(), admitted.recounts());
+    let test = &plan.all_checks[check].test;
+    // Another gate's higher level is nothing to a gate that has a level of its own.
+    let has_own_level =
+        matches!(test, Test::Codec { rule, .. } if matches!(**rule, CodecRule::Reconstruction(_)));
+    let measured = measure(
+        admitted,
+        plan.sides(check),
+        has_own_level.then_some(Status::BelowLevel),
+    );
+    let (subject, baseline) = measured.map_err(|lack| explain(admitted, check, lack, working))?;
+
+    doubts::check(admitted, check)?;
+    match test {
+        Test::Runs { rule, .. } => match &**rule {
+            RunsRule::Succeeds => {
+                working.count("samples", subject.runs().samples);
+                Ok(Pass)
+            }
+            RunsRule::Statistic(rule) => {
+                statistic::judge(rule, subject, baseline, recounts, working)
+            }
+        },
+        Test::Paired { rule, .. } => {
+            let baseline = baseline.expect("a paired test has a baseline");
+            paired::judge(
+                rule,
+                subject,
+                baseline,
+                &admitted.bundle().sign_tests[&check],
+                working,
             )
         }
-        GateKind::Succeeds(_) => case.succeed(),
-        GateKind::Ratio(ratio) => match &evidence.runs.sign_tests[index] {
-            Some(test) => paired::judge(case, ratio, test),
-            None => statistic::judge(case, &ratio.metric, ratio.max_cv.as_ref()),
-        },
-        GateKind::Limit(limit) => statistic::judge(case, &limit.metric, limit.max_cv.as_ref()),
-        GateKind::Compression(keys) => compression::judge(case, keys),
-        GateKind::Reconstruction(_) => reconstruction::judge(case),
-        GateKind::Convergence(keys) => convergence::judge(case, keys),
-    }
-    finding
-}
-
-/// A finding in the making.
-struct Case<'a, 'f> {
-    evidence: &'a Admitted,
-    check: &'a Check,
-    finding: &'f mut Finding,
-}
-
-impl<'a> Case<'a, '_> {
-    fn pass(self) {
-        self.finding.result = Judgement::Pass;
-    }
-
-    fn fail(self, reason: impl Into<String>, advice: impl Into<String>) {
-        self.finding.result = Judgement::Fail;
-        self.abstain(reason, advice);
-    }
-
-    fn abstain(self, reason: impl Into<String>, advice: impl Into<String>) {
-        (self.finding.reason, self.finding.advice) = (Some(reason.into()), Some(advice.into()));
-    }
-
-    fn count<const N: usize>(&mut self, counts: [(&str, u64); N]) {
-        self.finding.counts.extend(counts.map(|(name, count)| (name.to_owned(), count)));
-    }
-
-    fn store(&self) -> Option<&'a StoreRecord> {
-        self.evidence.store(self.check.cell)
-    }
-
-    fn corpus(&self) -> Option<&'a CorpusRecord> {
-        self.evidence.run.corpora.get(self.evidence.plan.corpus_of(self.check.cell)?.0)
-    }
-
-    /// Whether the admitter rebuilt the corpus from the store of each cell.
-    fn is_rebuilt(&self) -> bool {
-        self.check.cells().all(|cell| self.evidence.recounts.rebuilt.contains(&cell))
-    }
-
-    /// The cells that the finding rests on. A codec that loses data has no speed and no size.
-    fn cells(&self) -> impl Iterator<Item = usize> + use<'a> {
-        let plan = &self.evidence.plan;
-        self.check.cells().flat_map(|cell| plan.with_partner(cell))
-    }
-
-    fn lacks_runs(&self) -> bool {
-        let (plan, cells) = (&self.evidence.plan, self.evidence.cells());
-        self.cells().any(|cell| {
-            !self.evidence.is_sound(cell) || cells[cell].samples < plan.cells[cell].least_samples.into()
-        })
-    }
-
-    fn has_unchecked_stores(&self) -> bool {
-        let (plan, cells) = (&self.evidence.plan, self.evidence.cells());
-        self.check
-            .cells()
-            .any(|cell| plan.cells[cell].operation == Some(Operation::Encode) && cells[cell].output_varies)
-    }
-
-    fn explain_runs(mut self) {
-        let evidence = self.evidence;
-        self.count([("samples", evidence.cells()[self.check.cell].samples)]);
-        let troubled: Vec<_> = self
-            .cells()
-            .filter_map(|cell| Some((cell, evidence.status(cell).0, evidence.describe_failure(cell)?)))
-            .collect();
-        let failed =
-            troubled.iter().find(|(_, status, _)| ![Status::Skipped, Status::Unverified].contains(status));
-        let Some((cell, status, cause)) = failed.or(troubled.first()) else {
-            return self
-                .abstain("the run ended before this had its samples", evidence.advice_if_incomplete());
-        };
-        let advice = match status {
-            Status::Skipped if evidence.plan.cells[*cell].is_cold && !evidence.run.drops_cache => {
-                "run as root, outside a container".into()
+        Test::Codec {
+            rule,
+            codec,
+            baseline: other,
+        } => {
+            let as_codec = |(codec, encode): (CodecId, _)| {
+                admitted.codec(codec).measured(&plan.codecs[codec], encode)
+            };
+            let (codec, baseline) = (
+                as_codec((*codec, subject)),
+                other.zip(baseline).map(as_codec),
+            );
+            match &**rule {
+                CodecRule::Compression(rule) => compression::judge(rule, codec, working),
+                CodecRule::Reconstruction(level) if codec.cells.level.is_some() => {
+                    round_trip::judge(*level, codec, working)
+                }
+                CodecRule::Reconstruction(_) => reconstruction::judge(codec, working),
+                CodecRule::Convergence(rule) => convergence::judge(rule, codec, working),
+                CodecRule::Accuracy { at_least } => {
+                    accuracy::judge(at_least, codec, baseline, working)
+                }
             }
-            Status::Skipped | Status::Unverified => "mend what it depends on, and run again".into(),
-            Status::WrongAnswer | Status::Forbidden => {
-                "its output is in the bundle, under artifacts/outputs".into()
-            }
-            Status::BelowLevel => {
-                "mend the codec, or leave this data out; if the values are equal, a `reconstruction` gate can set a lower `level`".into()
-            }
-            Status::GuardTripped => format!(
-                "{}.logs, beside the bundle where it was made, names each launch; a phase that needs the program can `allow` it",
-                evidence.run.id
-            ),
-            _ => format!("its stderr is in {}.logs, beside the bundle where it was made", evidence.run.id),
-        };
-        match evidence.plan.with_partner(self.check.cell).contains(cell) {
-            true if failed.is_some() => self.fail(cause, advice),
-            true => self.abstain(cause, advice),
-            false => self.abstain(format!("the baseline has no figure: {cause}"), advice),
         }
+        Test::Suite {
+            rule: SuiteRule::Coverage,
+            suite,
+        } => coverage::judge(subject, &recounts.suites[suite], working),
     }
+}
 
-    fn succeed(mut self) {
-        self.count([("samples", self.evidence.cells()[self.check.cell].samples)]);
-        self.pass();
+/// A failed subject fails its gates. Anything else that is missing makes them abstain.
+fn measure(
+    admitted: &Admitted,
+    sides: Sides,
+    excused: Option<Status>,
+) -> Result<(Measured<'_>, Option<Measured<'_>>), NoPass> {
+    use CellEvidence::{Failed, Measured, Unverified};
+    let of = |cell: CellId| admitted.evidence().of(cell, excused);
+    match (of(sides.subject), sides.baseline.map(of)) {
+        (Failed(cause), _) => Err(NoPass::Fail(cause)),
+        (_, Some(Failed(cause))) | (Measured(_), Some(Unverified(cause))) => Err(abstain(
+            format!("the baseline has no figure: {}", cause.reason),
+            cause.advice,
+        )),
+        (Unverified(cause), _) => Err(NoPass::Abstain(cause)),
+        (Measured(subject), Some(Measured(baseline))) => Ok((subject, Some(baseline))),
+        (Measured(subject), None) => Ok((subject, None)),
     }
+}
+
+/// Some gates can say more of a cell that was not measured than that it was not.
+fn explain(admitted: &Admitted, check: CheckId, lack: NoPass, working: &mut Working) -> NoPass {
+    let plan = admitted.plan();
+    match &plan.all_checks[check].test {
+        Test::Codec { rule, codec, .. } => match **rule {
+            CodecRule::Reconstruction(level) => {
+                let lost = reconstruction::explain(admitted, *codec, working);
+                if let Some(failure) =
+                    lost.or_else(|| round_trip::explain(level, admitted, *codec, working))
+                {
+                    return failure;
+                }
+            }
+            CodecRule::Accuracy { .. } => accuracy::explain(admitted.codec(*codec), working),
+            _ => {}
+        },
+        Test::Suite { suite, .. } => admitted
+            .cases(*suite)
+            .into_iter()
+            .for_each(|cases| coverage::explain(cases, working)),
+        Test::Runs { .. } | Test::Paired { .. } => {}
+    }
+    working.count("samples", admitted.runs(plan.sides(check).subject).samples);
+    lack
 }

@@ -1,47 +1,71 @@
 //! C1: every record comes back, and every file with its pinned digest.
 
-use bench_format::number::{Exact, Rounding, exact, fixed, ratio};
-use bench_format::run::ServiceCounts;
-use bench_format::verdict::{Basis, Figure};
+use bench_format::display::{Rounding, fixed};
+use bench_format::ids::CodecId;
+use bench_format::number::{Exact, exact, ratio};
+use bench_format::plan::codec::CodecCells;
+use bench_format::run::{CorpusRecord, ServiceCounts, StoreRecord};
+use bench_format::verdict::Figure;
 
-use super::Case;
+use super::decision::{Decision, NoPass, Pass, Working, abstain, fail};
+use crate::admitted::Admitted;
+use crate::workload::codec::MeasuredCodec;
 
-pub(super) fn judge(mut case: Case) {
-    let (Some(store), Some(corpus)) = (case.store(), case.corpus()) else { return };
-    // For a user's codec the records are the files.
-    let log = store.log.as_ref().filter(|_| case.evidence.plan.subject_of(case.check.cell).builtin.is_some());
-    let total = |count: fn(&ServiceCounts) -> u64, otherwise| log.map_or(otherwise, |log| log.total(count));
+/// Each `decode` of a measured codec gave the corpus back, or it would have failed.
+pub(super) fn judge(codec: MeasuredCodec, working: &mut Working) -> Decision {
+    working.is_recomputed = codec.recount.is_rebuilt;
+    if count_records(codec.cells, codec.corpus, codec.store, working) == 0 {
+        return Err(abstain(
+            "no record is stored as a template and values",
+            "use a corpus whose records are text",
+        ));
+    }
+    Ok(Pass)
+}
+
+pub(super) fn explain(
+    admitted: &Admitted,
+    codec: CodecId,
+    working: &mut Working,
+) -> Option<NoPass> {
+    let (cells, store) = (&admitted.plan().codecs[codec], admitted.store(codec)?);
+    let mismatch = store.mismatch.as_ref()?;
+    count_records(cells, admitted.corpus(cells.corpus), store, working);
+    Some(fail(
+        mismatch.to_string(),
+        "the codec loses data; run with --keep-work to see what it decoded",
+    ))
+}
+
+/// Returns the records that the share is of. For a user's codec, the records are the files.
+fn count_records(
+    cells: &CodecCells,
+    corpus: &CorpusRecord,
+    store: &StoreRecord,
+    working: &mut Working,
+) -> u64 {
+    let log = store.log.as_ref().filter(|_| cells.codec.is_log_store());
+    let total =
+        |count: fn(&ServiceCounts) -> u64, otherwise| log.map_or(otherwise, |log| log.total(count));
     let files = corpus.files.len() as u64;
-    let (records, templated) =
-        (total(ServiceCounts::records, files), total(|service| service.templated, files));
-    let (verbatim, structured) =
-        (total(|service| service.verbatim, 0), total(|service| service.structured, 0));
-    let matched = templated.saturating_sub(store.mismatch.as_ref().map_or(0, |mismatch| mismatch.lost));
-    case.count([
-        ("records", records),
-        ("templated", templated),
-        ("matched", matched),
-        ("verbatim", verbatim),
-        ("structured", structured),
-    ]);
-    if case.is_rebuilt() && store.mismatch.is_none() {
-        case.finding.basis = Basis::Recomputed;
-    }
-    let rate = ratio(matched, templated);
-    case.finding.value = rate.as_ref().map(|rate| Figure::new(rate, fixed(rate, 6, Rounding::Down)));
-    if let Some(share) = ratio(verbatim, records).filter(|_| log.is_some()) {
-        case.finding.details.push(verbatim_share(&(share * exact(100))));
-    }
-    case.finding
-        .details
-        .extend(log.is_none().then(|| "for this codec, the records that are counted are whole files".into()));
-    match (&store.mismatch, rate) {
-        (Some(mismatch), _) => case
-            .fail(mismatch.to_string(), "the codec loses data; run with --keep-work to see what it decoded"),
-        (None, None) => case
-            .abstain("no record is stored as a template and values", "use a corpus whose records are text"),
-        (None, Some(_)) => case.pass(),
-    }
+    let records = total(ServiceCounts::records, files);
+    let templated = total(|service| service.templated, files);
+    let verbatim = total(|service| service.verbatim, 0);
+    let matched =
+        templated.saturating_sub(store.mismatch.as_ref().map_or(0, |mismatch| mismatch.lost));
+    working.count("records", records);
+    working.count("templated", templated);
+    working.count("matched", matched);
+    working.count("verbatim", verbatim);
+    working.count("structured", total(|service| service.structured, 0));
+
+    working.figure =
+        ratio(matched, templated).map(|rate| Figure::new(&rate, fixed(&rate, 6, Rounding::Down)));
+    working.details.extend(match log {
+        Some(_) => ratio(verbatim, records).map(|share| verbatim_share(&(share * exact(100)))),
+        None => Some("for this codec, the records that are counted are whole files".into()),
+    });
+    templated
 }
 
 fn verbatim_share(percent: &Exact) -> String {
@@ -50,5 +74,8 @@ fn verbatim_share(percent: &Exact) -> String {
         _ if *percent <= exact(20) => "over the 5% aim, within the 20% bound",
         _ => "over the 20% bound",
     };
-    format!("{}% of the records are verbatim, {standing}", fixed(percent, 1, Rounding::Up))
+    format!(
+        "{}% of the records are verbatim, {standing}",
+        fixed(percent, 1, Rounding::Up)
+    )
 }

@@ -1,46 +1,74 @@
 //! `reconstruction` for a data format: the level that its round trip reached.
 
+use bench_format::gate::Level;
+use bench_format::ids::CodecId;
 use bench_format::number::exact;
-use bench_format::spec::Level;
-use bench_format::trial::{Reached, RoundTrip};
-use bench_format::verdict::{Figure, Status};
+use bench_format::verdict::{Figure, Reached, RoundTrip};
 
-use super::Case;
+use super::decision::{Decision, NoPass, Pass, Working, abstain, fail};
+use crate::admitted::Admitted;
+use crate::workload::codec::{CodecRecount, MeasuredCodec};
 
-pub(super) fn judge(mut case: Case, needed: Level) {
-    let (evidence, cell) = (case.evidence, case.check.cell);
-    case.finding.level = Some(needed);
-    let Some(round_trip @ RoundTrip { level, why }) = evidence.recounts.round_trips.get(&cell) else {
-        return case.explain_runs();
+const SEE_DECODED: &str =
+    "fix the codec; what it decoded is in the bundle, under artifacts/decoded";
+
+pub(super) fn judge(needed: Level, codec: MeasuredCodec, working: &mut Working) -> Decision {
+    working.level = Some(needed);
+    let Some(round_trip) = &codec.recount.round_trip else {
+        return Err(abstain(
+            "its round trip was not classified",
+            "run again, to the end",
+        ));
     };
-    // Another gate's higher level is nothing to this one.
-    let is_troubled = |cell: usize| {
-        ![Status::Ok, Status::BelowLevel].contains(&evidence.status(cell).0)
-            || evidence.cells()[cell].samples < evidence.plan.cells[cell].least_samples.into()
-    };
-    let is_met = *level >= needed.into();
-    if is_met && case.cells().any(is_troubled) {
-        return case.explain_runs();
+    show(needed, round_trip, codec.recount, working);
+    if round_trip.level < needed.into() {
+        return Err(too_low(needed, round_trip, SEE_DECODED.into()));
     }
-    case.finding.round_trip = Some(round_trip.clone());
-    case.finding.value = Some(Figure::new(&exact(u8::from(is_met)), level.to_string()));
-    if let Some(&records) =
-        evidence.plan.cells[cell].corpus.and_then(|corpus| evidence.recounts.records.get(&corpus))
-    {
-        case.count([("records", records)]);
-    }
-    let advice = match level {
-        _ if is_met => return case.pass(),
+    Ok(Pass)
+}
+
+pub(super) fn explain(
+    needed: Level,
+    admitted: &Admitted,
+    codec: CodecId,
+    working: &mut Working,
+) -> Option<NoPass> {
+    admitted.plan().codecs[codec].level?;
+    working.level = Some(needed);
+    let recount = admitted.codec(codec);
+    let round_trip = recount
+        .round_trip
+        .as_ref()
+        .filter(|round_trip| round_trip.level < needed.into())?;
+    show(needed, round_trip, recount, working);
+    let advice = match round_trip.level {
         Reached::Unsupported => {
-            "mend the codec, or leave this data out of the claim, with `where` or `exclude`".into()
+            "fix the codec, or leave this data out of the claim, with `where` or `exclude`".into()
         }
-        Reached::DecodeError => {
-            format!("its stderr is in {}.logs, beside the bundle where it was made", evidence.run.id)
-        }
-        _ => "mend the codec; what it decoded is in the bundle, under artifacts/decoded".into(),
+        Reached::DecodeError => admitted.bundle().advice_on_stderr(),
+        _ => SEE_DECODED.into(),
     };
-    case.fail(
-        format!("the round trip is `{level}`, not `{needed}`: {}", why.as_deref().unwrap_or_default()),
+    Some(too_low(needed, round_trip, advice))
+}
+
+fn show(needed: Level, round_trip: &RoundTrip, recount: &CodecRecount, working: &mut Working) {
+    let is_met = round_trip.level >= needed.into();
+    working.figure = Some(Figure::new(
+        &exact(u8::from(is_met)),
+        round_trip.level.to_string(),
+    ));
+    working.round_trip = Some(round_trip.clone());
+    if let Some(records) = recount.records {
+        working.count("records", records);
+    }
+}
+
+fn too_low(needed: Level, RoundTrip { level, why }: &RoundTrip, advice: String) -> NoPass {
+    fail(
+        format!(
+            "the round trip is `{level}`, not `{needed}`: {}",
+            why.as_deref().unwrap_or_default()
+        ),
         advice,
     )
 }

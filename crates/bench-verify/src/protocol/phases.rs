@@ -1,32 +1,36 @@
 //! Demands the evidence that guards and phases rest on.
 
 use bench_format::layout::RUN;
-use bench_format::plan::Plan;
-use bench_format::run::Run;
-use bench_format::spec::Order;
 use bench_format::verdict::ProblemCode as Code;
 
-use super::Runs;
+use crate::bundle::Bundle;
 use crate::problems::Problems;
 
-pub(super) fn check(plan: &Plan, run: &Run, runs: &Runs, problems: &mut Problems) {
+pub(super) fn check(bundle: &Bundle, problems: &mut Problems) {
+    let Bundle { plan, run, .. } = bundle;
     // A run that ended in its set-up measured nothing.
-    if !run.complete && runs.cells.iter().all(|cell| cell.first_output.is_none()) {
+    if !run.complete && bundle.cells_that_ran().next().is_none() {
         return;
     }
-    for (index, program) in plan.spec.guard.forbid.iter().enumerate() {
-        let holds = run.probes.get(index).is_some_and(|probe| probe.program == *program && probe.holds());
+    for (index, program) in plan.guarded.iter().enumerate() {
+        let holds = run
+            .probes
+            .get(index)
+            .is_some_and(|probe| probe.program == *program && probe.holds());
         problems.require(holds, Code::GuardUnprobed, || {
             format!("{RUN} has no successful probe of the guard on `{program}`")
         });
     }
     // Bundles that have neither field are from before the guard and `input`.
     let may_lack_it = run.phases.is_empty()
-        && plan.spec.guard.forbid.is_empty()
-        && plan.spec.subject.values().all(|subject| subject.input.is_none());
-    let was_empty = run.shared_work.as_ref().map_or(may_lack_it, |work| work.entries_at_start == 0);
+        && plan.guarded.is_empty()
+        && plan.subjects.iter().all(|subject| subject.input.is_none());
+    let was_empty = run
+        .shared_work
+        .as_ref()
+        .map_or(may_lack_it, |work| work.entries_at_start == 0);
     problems.require(
-        was_empty || plan.spec.protocol.order != Order::Sequential,
+        was_empty || !plan.has_phases(),
         Code::RecordMismatch,
         || format!("{RUN} does not record the phases' {{work}} as empty at the start"),
     );

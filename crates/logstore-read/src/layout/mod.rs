@@ -17,15 +17,28 @@ pub const FILES: Table = Table {
     file: "files.parquet",
     schema: "message m { required binary name (UTF8); required int64 size; }",
 };
-pub const TEMPLATES: Table =
-    Table { file: "templates.parquet", schema: "message m { required binary text; }" };
+pub const TEMPLATES: Table = Table {
+    file: "templates.parquet",
+    schema: "message m { required binary text; }",
+};
 
 // These four have one row group for each block.
-pub const ROWS: Table = Table { file: "rows.parquet", schema: "message m { required int32 template; }" };
-pub const VARIABLES: Table =
-    Table { file: "variables.parquet", schema: "message m { required binary rule; }" };
-pub const NUMBERS: Table = Table { file: "numbers.parquet", schema: "message m { required int64 n; }" };
-pub const WORDS: Table = Table { file: "words.parquet", schema: "message m { required binary word; }" };
+pub const ROWS: Table = Table {
+    file: "rows.parquet",
+    schema: "message m { required int32 template; }",
+};
+pub const VARIABLES: Table = Table {
+    file: "variables.parquet",
+    schema: "message m { required binary rule; }",
+};
+pub const NUMBERS: Table = Table {
+    file: "numbers.parquet",
+    schema: "message m { required int64 n; }",
+};
+pub const WORDS: Table = Table {
+    file: "words.parquet",
+    schema: "message m { required binary word; }",
+};
 
 pub const TABLES: [&Table; 6] = [&FILES, &TEMPLATES, &ROWS, &VARIABLES, &NUMBERS, &WORDS];
 

@@ -84,9 +84,17 @@ const MODES: [(Mode, &str); 6] = [
     (Mode::Recent, "recent"),
     (Mode::Back, "back"),
 ];
-const DIGITS: [(Digits, char); 4] =
-    [(Digits::Decimal, 'd'), (Digits::LowerHex, 'x'), (Digits::UpperHex, 'X'), (Digits::Marked, 'm')];
-const WORD_FORMS: [(Form, &str); 3] = [(Form::Text, "text"), (Form::Hex, "hex"), (Form::Uuid, "uuid")];
+const DIGITS: [(Digits, char); 4] = [
+    (Digits::Decimal, 'd'),
+    (Digits::LowerHex, 'x'),
+    (Digits::UpperHex, 'X'),
+    (Digits::Marked, 'm'),
+];
+const WORD_FORMS: [(Form, &str); 3] = [
+    (Form::Text, "text"),
+    (Form::Hex, "hex"),
+    (Form::Uuid, "uuid"),
+];
 
 impl Mode {
     /// Whether code 0 takes the variable's next new value.
@@ -120,10 +128,20 @@ impl Rule {
         if let Form::Number { signed, fields } = form {
             text += if *signed { " signed" } else { "" };
             for field in fields {
-                write!(text, " {}{}{}", field.width, DIGITS[field.digits as usize].1, field.radix).ok();
+                write!(
+                    text,
+                    " {}{}{}",
+                    field.width, DIGITS[field.digits as usize].1, field.radix
+                )
+                .ok();
             }
         }
-        text.extend(WORD_FORMS.iter().filter(|(word, _)| word == form).flat_map(|(_, name)| [" ", name]));
+        text.extend(
+            WORD_FORMS
+                .iter()
+                .filter(|(word, _)| word == form)
+                .flat_map(|(_, name)| [" ", name]),
+        );
         text.into_bytes()
     }
 
@@ -138,7 +156,9 @@ impl Rule {
         };
         let mut parts = str::from_utf8(text).ok()?.split(' ').peekable();
         let name = parts.next()?;
-        let (name, stepped) = name.strip_suffix('+').map_or((name, false), |name| (name, true));
+        let (name, stepped) = name
+            .strip_suffix('+')
+            .map_or((name, false), |name| (name, true));
         let mode = MODES.iter().find(|mode| mode.1 == name)?.0;
         let source = variable(parts.next()?)?;
         let key = match parts.next()? {
@@ -150,21 +170,36 @@ impl Rule {
             Some((form, _)) => form.clone(),
             None => {
                 let signed = parts.next_if_eq(&"signed").is_some();
-                let fields: Vec<_> =
-                    parts.take(limits::FIELDS + 1).map(Field::parse).collect::<Option<_>>()?;
+                let fields: Vec<_> = parts
+                    .take(limits::FIELDS + 1)
+                    .map(Field::parse)
+                    .collect::<Option<_>>()?;
                 let sound = (1..=limits::FIELDS).contains(&fields.len())
                     && fields[1..].iter().all(|field| field.radix > 0);
                 sound.then_some(Form::Number { signed, fields })?
             }
         };
-        Some(Self::Coded(Coding { mode, stepped, source, key }, form))
+        Some(Self::Coded(
+            Coding {
+                mode,
+                stepped,
+                source,
+                key,
+            },
+            form,
+        ))
     }
 }
 
 impl Field {
     fn parse(text: &str) -> Option<Self> {
-        let (digits, (width, radix)) =
-            DIGITS.iter().find_map(|&(digits, letter)| Some((digits, text.split_once(letter)?)))?;
-        Some(Self { width: width.parse().ok()?, digits, radix: radix.parse().ok()? })
+        let (digits, (width, radix)) = DIGITS
+            .iter()
+            .find_map(|&(digits, letter)| Some((digits, text.split_once(letter)?)))?;
+        Some(Self {
+            width: width.parse().ok()?,
+            digits,
+            radix: radix.parse().ok()?,
+        })
     }
 }

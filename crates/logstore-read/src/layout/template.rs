@@ -34,11 +34,18 @@ impl Template {
                 from = open + 2;
             } else {
                 from = open + memchr::memchr(b'>', &text[open..])? + 1;
-                slots.push(Slot { at: literal.len(), placeholder: open..from });
+                slots.push(Slot {
+                    at: literal.len(),
+                    placeholder: open..from,
+                });
             }
         }
         literal.extend_from_slice(&text[from..]);
-        Some(Self { text, slots, literal })
+        Some(Self {
+            text,
+            slots,
+            literal,
+        })
     }
 
     pub fn is_verbatim(&self) -> bool {
@@ -54,7 +61,11 @@ impl Template {
     fn variable_name(&self, slot: &Slot) -> &[u8] {
         let Range { start, end } = slot.placeholder;
         let shared = self.text[start + 1] == b'=';
-        &self.text[if shared { start } else { start.saturating_sub(CONTEXT_BYTES) }..end]
+        &self.text[if shared {
+            start
+        } else {
+            start.saturating_sub(CONTEXT_BYTES)
+        }..end]
     }
 }
 
@@ -72,10 +83,14 @@ impl<'t> Variables<'t> {
         let (mut patterns, mut of_slot) = (Vec::new(), Vec::new());
         for template in templates {
             for slot in &template.slots {
-                of_slot.push(*numbers.entry(template.variable_name(slot)).or_insert_with(|| {
-                    patterns.push(template.pattern(slot));
-                    patterns.len() as u32 - 1
-                }));
+                of_slot.push(
+                    *numbers
+                        .entry(template.variable_name(slot))
+                        .or_insert_with(|| {
+                            patterns.push(template.pattern(slot));
+                            patterns.len() as u32 - 1
+                        }),
+                );
             }
         }
         Self { patterns, of_slot }

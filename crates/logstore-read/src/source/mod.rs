@@ -35,7 +35,11 @@ impl Format {
     pub fn detect(head: &[u8]) -> Self {
         let head = &head[..head.len().min(HEAD_BYTES)];
         let head = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(head);
-        if otlp::recognises(head) { Self::Otlp } else { Self::Text }
+        if otlp::recognises(head) {
+            Self::Otlp
+        } else {
+            Self::Text
+        }
     }
 
     /// Calls `each` for the records of `chunk`, which holds whole lines or documents.
@@ -51,10 +55,17 @@ impl Format {
         if self == Self::Otlp {
             return otlp::records(chunk, start, each);
         }
-        for end in memchr::memchr_iter(b'\n', chunk).map(|at| at + 1).chain([chunk.len()]) {
+        for end in memchr::memchr_iter(b'\n', chunk)
+            .map(|at| at + 1)
+            .chain([chunk.len()])
+        {
             let text = start..start + without_line_end(&chunk[start..end]).len();
             if !text.is_empty() {
-                each(Record { text: Some(text), end, service: UNKNOWN_SERVICE });
+                each(Record {
+                    text: Some(text),
+                    end,
+                    service: UNKNOWN_SERVICE,
+                });
             }
             start = end;
         }

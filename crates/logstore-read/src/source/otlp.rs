@@ -32,7 +32,12 @@ struct LogsData<'a> {
 struct ResourceLogs<'a> {
     #[serde(borrow)]
     resource: Option<Resource<'a>>,
-    #[serde(borrow, rename = "scopeLogs", alias = "scope_logs", alias = "instrumentationLibraryLogs")]
+    #[serde(
+        borrow,
+        rename = "scopeLogs",
+        alias = "scope_logs",
+        alias = "instrumentationLibraryLogs"
+    )]
     scopes: List<ScopeLogs<'a>>,
 }
 
@@ -93,10 +98,16 @@ pub(super) fn recognises(mut head: &[u8]) -> bool {
 
 /// A JSON file that is not OTLP, but has a line that is, has lost its start.
 pub(super) fn has_broken_start(name: &str, head: &[u8]) -> bool {
-    let is_json =
-        name.to_ascii_lowercase().split('.').skip(1).any(|part| matches!(part, "json" | "jsonl" | "ndjson"));
+    let is_json = name
+        .to_ascii_lowercase()
+        .split('.')
+        .skip(1)
+        .any(|part| matches!(part, "json" | "jsonl" | "ndjson"));
     let line_starts = memchr::memchr_iter(b'\n', head).map(|at| &head[at + 1..]);
-    is_json && line_starts.filter(|line| line.starts_with(b"{")).any(has_resource_logs)
+    is_json
+        && line_starts
+            .filter(|line| line.starts_with(b"{"))
+            .any(has_resource_logs)
 }
 
 /// The head may end inside the document, so the parser's own result says nothing.
@@ -131,29 +142,50 @@ pub(super) fn records(
     start: usize,
     mut each: impl FnMut(Record<'_>),
 ) -> Result<(), BrokenOtlp> {
-    let mut documents = serde_json::Deserializer::from_slice(&chunk[start..]).into_iter::<LogsData>();
+    let mut documents =
+        serde_json::Deserializer::from_slice(&chunk[start..]).into_iter::<LogsData>();
     loop {
         let rest = &chunk[start + documents.byte_offset()..];
         let offset = chunk.len() - rest.trim_ascii_start().len();
         let document = match documents.next() {
             None => return Ok(()),
-            Some(document) => document.map_err(|error| BrokenOtlp { offset, cause: cause(&error) })?,
+            Some(document) => document.map_err(|error| BrokenOtlp {
+                offset,
+                cause: cause(&error),
+            })?,
         };
         for resource in document.resources.iter().flatten() {
             let service = resource.service();
             let service = service.as_deref().unwrap_or(UNKNOWN_SERVICE);
-            for record in resource.scopes.iter().flatten().flat_map(|scope| scope.records.iter().flatten()) {
-                let text = match record.body.as_ref().and_then(|body| body.string).map(RawValue::get) {
+            for record in resource
+                .scopes
+                .iter()
+                .flatten()
+                .flat_map(|scope| scope.records.iter().flatten())
+            {
+                let text = match record
+                    .body
+                    .as_ref()
+                    .and_then(|body| body.string)
+                    .map(RawValue::get)
+                {
                     Some(quoted) if quoted.starts_with('"') => {
                         let at = quoted.as_ptr().addr() - chunk.as_ptr().addr();
                         Some(at + 1..at + quoted.len() - 1)
                     }
                     Some(_) => {
-                        return Err(BrokenOtlp { offset, cause: "a stringValue is not a string".into() });
+                        return Err(BrokenOtlp {
+                            offset,
+                            cause: "a stringValue is not a string".into(),
+                        });
                     }
                     None => None,
                 };
-                each(Record { end: text.as_ref().map_or(0, |text| text.end), text, service });
+                each(Record {
+                    end: text.as_ref().map_or(0, |text| text.end),
+                    text,
+                    service,
+                });
             }
         }
     }
@@ -162,7 +194,9 @@ pub(super) fn records(
 impl ResourceLogs<'_> {
     fn service(&self) -> Option<String> {
         let attributes = self.resource.as_ref()?.attributes.as_ref()?;
-        let name = attributes.iter().find(|attribute| attribute.key.as_deref() == Some("service.name"))?;
+        let name = attributes
+            .iter()
+            .find(|attribute| attribute.key.as_deref() == Some("service.name"))?;
         serde_json::from_str(name.value.as_ref()?.string?.get()).ok()
     }
 }
@@ -170,5 +204,8 @@ impl ResourceLogs<'_> {
 /// serde_json's position counts from the chunk, and would mislead.
 fn cause(error: &serde_json::Error) -> String {
     let message = error.to_string();
-    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned()
+    message
+        .rsplit_once(" at line ")
+        .map_or(&*message, |(cause, _)| cause)
+        .to_owned()
 }

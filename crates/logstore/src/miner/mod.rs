@@ -73,7 +73,9 @@ impl Miner {
     pub fn mine(&mut self, shapes: &Shapes) -> Mined {
         let mut mined = Mined::default();
         let (parts, uses) = self.cut(shapes, &mut mined);
-        let mut masks: Vec<_> = (0..parts.len() as u32).map(|part| self.known(parts.get(part))).collect();
+        let mut masks: Vec<_> = (0..parts.len() as u32)
+            .map(|part| self.known(parts.get(part)))
+            .collect();
         let frequent = (shapes.pieces.len() / MOST_FREQUENT).max(LEAST_FREQUENT_USES) as u32;
         let rare = (0..parts.len() as u32)
             .filter(|&part| masks[part as usize].is_none() && uses[part as usize] < frequent);
@@ -88,18 +90,28 @@ impl Miner {
         for ((part, mask), uses) in (0..).zip(masks).zip(uses) {
             let (text, mask) = (parts.get(part), mask.as_deref().unwrap_or(&[]));
             let first_word = mined.words.len();
-            let template = values_left.checked_sub(mask.len() * uses as usize).and_then(|left| {
-                values_left = left;
-                self.template_for(text, mask, &mut mined.words)
-            });
+            let template = values_left
+                .checked_sub(mask.len() * uses as usize)
+                .and_then(|left| {
+                    values_left = left;
+                    self.template_for(text, mask, &mut mined.words)
+                });
             let template = template.unwrap_or_else(|| {
                 mined.words.truncate(first_word);
                 mined.words.push(0..text.len() as u32);
-                self.template_of(shapes::VERBATIM).expect("the ceiling leaves room for it")
+                self.template_of(shapes::VERBATIM)
+                    .expect("the ceiling leaves room for it")
             });
-            mined.templates.entry(template).or_insert_with(|| Arc::clone(&self.templates[template as usize]));
+            mined
+                .templates
+                .entry(template)
+                .or_insert_with(|| Arc::clone(&self.templates[template as usize]));
             let words = first_word as u32..mined.words.len() as u32;
-            mined.parts.push(Part { length: text.len() as u32, template, words });
+            mined.parts.push(Part {
+                length: text.len() as u32,
+                template,
+                words,
+            });
         }
         mined
     }
@@ -112,7 +124,8 @@ impl Miner {
             let text = shapes.skeletons.get(id);
             // No part is shorter than two bytes.
             let fits = text.len() / 2 * shape.pieces as usize <= rows_left;
-            let whole = !shape.json || shape.pieces >= WHOLE_USES || text.len() < WHOLE_BYTES || !fits;
+            let whole =
+                !shape.json || shape.pieces >= WHOLE_USES || text.len() < WHOLE_BYTES || !fits;
             let first_cut = mined.cuts.len();
             for part in skeleton::parts(text, !whole && self.known(text).is_none()) {
                 let part = parts.intern(part);
@@ -134,12 +147,19 @@ impl Miner {
         let words = Words::of(text).filter(|_| !self.masks.is_empty())?;
         let masks = self.masks.get(&words.outline())?;
         let fits = |mask: &&Vec<u16>| {
-            words.masked(mask).is_some_and(|masked| self.skeletons.find(&masked).is_some())
+            words
+                .masked(mask)
+                .is_some_and(|masked| self.skeletons.find(&masked).is_some())
         };
         masks.iter().find(fits).map(|mask| mask[..].into())
     }
 
-    fn template_for(&mut self, text: &[u8], mask: &[u16], spans: &mut Vec<Range<u32>>) -> Option<u32> {
+    fn template_for(
+        &mut self,
+        text: &[u8],
+        mask: &[u16],
+        spans: &mut Vec<Range<u32>>,
+    ) -> Option<u32> {
         if mask.is_empty() {
             return self.template_of(text);
         }
@@ -149,7 +169,10 @@ impl Miner {
         if masks.len() < MASKS_PER_OUTLINE && !masks.iter().any(|known| known == mask) {
             masks.push(mask.to_vec());
         }
-        spans.extend(mask.iter().map(|&place| words.spans[usize::from(place)].clone()));
+        spans.extend(
+            mask.iter()
+                .map(|&place| words.spans[usize::from(place)].clone()),
+        );
         Some(template)
     }
 

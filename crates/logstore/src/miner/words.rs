@@ -27,7 +27,10 @@ pub(super) struct Words<'a> {
 impl<'a> Words<'a> {
     pub fn of(text: &'a [u8]) -> Option<Self> {
         let (mut spans, mut start) = (Vec::with_capacity(text.len().min(128) / 4), 0);
-        let stops = (0..).zip(text).filter(|(_, byte)| IS_PUNCTUATION[usize::from(**byte)]).map(|(at, _)| at);
+        let stops = (0..)
+            .zip(text)
+            .filter(|(_, byte)| IS_PUNCTUATION[usize::from(**byte)])
+            .map(|(at, _)| at);
         for stop in stops.chain([text.len() as u32]) {
             if start < stop {
                 if spans.len() == MOST_WORDS {
@@ -46,8 +49,14 @@ impl<'a> Words<'a> {
 
     /// The punctuation before the word at `place`, or after the last.
     pub fn gap(&self, place: usize) -> &'a [u8] {
-        let start = place.checked_sub(1).map_or(0, |before| self.spans[before].end as usize);
-        &self.text[start..self.spans.get(place).map_or(self.text.len(), |span| span.start as usize)]
+        let start = place
+            .checked_sub(1)
+            .map_or(0, |before| self.spans[before].end as usize);
+        &self.text[start
+            ..self
+                .spans
+                .get(place)
+                .map_or(self.text.len(), |span| span.start as usize)]
     }
 
     /// A hash of the punctuation. Only skeletons with the same outline can share a template.

@@ -27,19 +27,28 @@ impl<'a> Columns<'a> {
         let column = self.events.columns[variable].clone();
         let events = &self.events.events[column.clone()];
         let passed = events.partition_point(|event| event.start < now);
-        Cursor { events, integers: &self.values.integers[column], passed }
+        Cursor {
+            events,
+            integers: &self.values.integers[column],
+            passed,
+        }
     }
 }
 
 impl Cursor<'_> {
     #[inline]
     fn latest(&self) -> u64 {
-        self.passed.checked_sub(1).map_or(0, |last| self.integers[last])
+        self.passed
+            .checked_sub(1)
+            .map_or(0, |last| self.integers[last])
     }
 
     #[inline]
     fn next_before(&mut self, now: u32) -> Option<(&Event, u64)> {
-        let event = self.events.get(self.passed).filter(|event| event.start < now)?;
+        let event = self
+            .events
+            .get(self.passed)
+            .filter(|event| event.start < now)?;
         self.passed += 1;
         Some((event, self.integers[self.passed - 1]))
     }
@@ -47,7 +56,11 @@ impl Cursor<'_> {
     #[inline]
     fn latest_before(&mut self, now: u32) -> u64 {
         // A rare variable must not pay for every value of a common one.
-        if self.events.get(self.passed + 16).is_some_and(|event| event.start < now) {
+        if self
+            .events
+            .get(self.passed + 16)
+            .is_some_and(|event| event.start < now)
+        {
             self.passed += self.events[self.passed..].partition_point(|event| event.start < now);
         }
         while self.next_before(now).is_some() {}
@@ -65,10 +78,22 @@ pub(super) struct Coder {
 impl Coder {
     /// Codes the `window` of all events, which lies in `variable`'s column. Exact for the whole
     /// column; a shorter window starts with empty memories.
-    pub fn code(&mut self, columns: Columns, variable: usize, window: Range<usize>, coding: Coding) {
-        let (events, integers) =
-            (&columns.events.events[window.clone()], &columns.values.integers[window.clone()]);
-        let since = if window == columns.events.columns[variable] { 0 } else { events[0].start };
+    pub fn code(
+        &mut self,
+        columns: Columns,
+        variable: usize,
+        window: Range<usize>,
+        coding: Coding,
+    ) {
+        let (events, integers) = (
+            &columns.events.events[window.clone()],
+            &columns.values.integers[window.clone()],
+        );
+        let since = if window == columns.events.columns[variable] {
+            0
+        } else {
+            events[0].start
+        };
         let mut source = columns.cursor(coding.source, since);
         self.codes.clear();
         self.new_values.clear();
@@ -76,7 +101,11 @@ impl Coder {
             self.predict(columns, events, &mut source, coding.key, since);
         }
         self.clear_table(events.len());
-        let Self { codes, new_values, table } = self;
+        let Self {
+            codes,
+            new_values,
+            table,
+        } = self;
         // The value's place among the new values, from 1; or 0, once it has been added to them.
         let mut place = |value: u64| {
             let count = table.len() as u64;
@@ -88,9 +117,10 @@ impl Coder {
         };
         match coding.mode {
             Mode::Plain => codes.extend_from_slice(integers),
-            Mode::Delta => {
-                codes.iter_mut().zip(integers).for_each(|(code, &value)| *code = difference(value, *code))
-            }
+            Mode::Delta => codes
+                .iter_mut()
+                .zip(integers)
+                .for_each(|(code, &value)| *code = difference(value, *code)),
             Mode::Index => codes.extend(integers.iter().map(|&value| place(value).0)),
             Mode::Recent => codes.extend(integers.iter().map(|&value| match place(value) {
                 (0, _) => 0,
@@ -101,7 +131,9 @@ impl Coder {
                     *code = if *code == value {
                         1
                     } else {
-                        Some(place(value).0).filter(|&place| place > 0).map_or(0, |place| place + 1)
+                        Some(place(value).0)
+                            .filter(|&place| place > 0)
+                            .map_or(0, |place| place + 1)
                     };
                 }
             }
@@ -110,7 +142,9 @@ impl Coder {
                     while let Some((_, earlier)) = source.next_before(event.start) {
                         table.insert(earlier, source.passed as u64 - 1);
                     }
-                    let code = table.get(&value).map_or(0, |place| source.passed as u64 - place);
+                    let code = table
+                        .get(&value)
+                        .map_or(0, |place| source.passed as u64 - place);
                     if code == 0 {
                         new_values.push(value);
                     }
@@ -121,9 +155,18 @@ impl Coder {
     }
 
     /// Fills `codes` with the prediction for each event.
-    fn predict(&mut self, columns: Columns, events: &[Event], source: &mut Cursor, key: Key, since: u32) {
+    fn predict(
+        &mut self,
+        columns: Columns,
+        events: &[Event],
+        source: &mut Cursor,
+        key: Key,
+        since: u32,
+    ) {
         match key {
-            Key::None => self.codes.extend(events.iter().map(|event| source.latest_before(event.start))),
+            Key::None => self
+                .codes
+                .extend(events.iter().map(|event| source.latest_before(event.start))),
             Key::Template => {
                 self.predict_by(events, source, |event| {
                     columns.events.slots[event.slot as usize].template.into()
@@ -136,14 +179,24 @@ impl Coder {
         }
     }
 
-    fn predict_by(&mut self, events: &[Event], source: &mut Cursor, mut key_at: impl FnMut(&Event) -> u64) {
+    fn predict_by(
+        &mut self,
+        events: &[Event],
+        source: &mut Cursor,
+        mut key_at: impl FnMut(&Event) -> u64,
+    ) {
         self.clear_table(events.len());
-        if std::ptr::eq(&source.events[source.passed.min(source.events.len() - 1)], &events[0]) {
+        if std::ptr::eq(
+            &source.events[source.passed.min(source.events.len() - 1)],
+            &events[0],
+        ) {
             // A variable that predicts itself reads and writes under the same key.
             let mut latest = source.latest();
             let values = events.iter().zip(&source.integers[source.passed..]);
             self.codes.extend(values.map(|(event, &value)| {
-                self.table.insert(key_at(event), value).unwrap_or(std::mem::replace(&mut latest, value))
+                self.table
+                    .insert(key_at(event), value)
+                    .unwrap_or(std::mem::replace(&mut latest, value))
             }));
             return;
         }
@@ -151,7 +204,12 @@ impl Coder {
             while let Some((earlier, value)) = source.next_before(event.start) {
                 self.table.insert(key_at(earlier), value);
             }
-            self.codes.push(self.table.get(&key_at(event)).copied().unwrap_or(source.latest()));
+            self.codes.push(
+                self.table
+                    .get(&key_at(event))
+                    .copied()
+                    .unwrap_or(source.latest()),
+            );
         }
     }
 

@@ -39,13 +39,21 @@ impl Estimator {
     /// Fixes which stream each code of a window goes to.
     pub fn sort_by_slot(&mut self, events: &[Event]) {
         self.sorted.clear();
-        self.sorted.extend(events.iter().zip(0..).map(|(event, index)| (event.slot, index)));
+        self.sorted.extend(
+            events
+                .iter()
+                .zip(0..)
+                .map(|(event, index)| (event.slot, index)),
+        );
         self.sorted.sort_by_key(|&(slot, _)| slot);
     }
 
     /// Bits for the codes of the window.
     pub fn window_bits(&mut self, codes: &[u64]) -> f32 {
-        let (mut sorted, mut stream) = (std::mem::take(&mut self.sorted), std::mem::take(&mut self.codes));
+        let (mut sorted, mut stream) = (
+            std::mem::take(&mut self.sorted),
+            std::mem::take(&mut self.codes),
+        );
         stream.clear();
         let mut bits = 0.0;
         for slot in sorted.chunk_by_mut(|a, b| a.0 == b.0) {
@@ -67,7 +75,8 @@ impl Estimator {
         planes
             .map(|plane| {
                 self.plane.clear();
-                self.plane.extend(codes.iter().map(|code| (code >> (8 * plane)) as u8));
+                self.plane
+                    .extend(codes.iter().map(|code| (code >> (8 * plane)) as u8));
                 self.plane_bits()
             })
             .sum()
@@ -83,8 +92,8 @@ impl Estimator {
         let (mut matched_bits, mut match_at, mut context) = (0.0_f32, 0, 0_u32);
         while let Some(&byte) = bytes.get(at) {
             let count = &mut self.counts[usize::from(byte)];
-            let chance =
-                (*count as f32 + PRIOR_WEIGHT * self.prior[usize::from(byte)]) / (literals + PRIOR_WEIGHT);
+            let chance = (*count as f32 + PRIOR_WEIGHT * self.prior[usize::from(byte)])
+                / (literals + PRIOR_WEIGHT);
             let literal_bits = rough_log2(1.0 / chance).max(1.0);
             let matches = match_at != 0 && bytes[match_at] == byte;
             if matches {
@@ -100,7 +109,8 @@ impl Estimator {
             }
             at += 1;
             context = (context << 8 | u32::from(byte)) & 0xff_ffff;
-            let last = &mut self.contexts[(context.wrapping_mul(0x9e37_79b1) >> (32 - hash_bits)) as usize];
+            let last = &mut self.contexts
+                [(context.wrapping_mul(0x9e37_79b1) >> (32 - hash_bits)) as usize];
             if match_at == 0 {
                 match_at = *last as usize;
             }

@@ -37,14 +37,22 @@ pub(super) fn gather(columns: Columns, variable: usize, window: Range<usize>) ->
     };
     let bits = |value: u64, base: u64| u64::BITS - difference(value, base).leading_zeros();
     let mut votes: HashMap<usize, Votes> = HashMap::default();
-    for probe in window.clone().skip(1).step_by(window.len().div_ceil(PROBES).max(5) | 1) {
+    for probe in window
+        .clone()
+        .skip(1)
+        .step_by(window.len().div_ceil(PROBES).max(5) | 1)
+    {
         let (now, value) = (events.events[probe].start, values.integers[probe]);
         let own_bits = bits(value, values.integers[probe - 1]);
-        let present = events.timeline.partition_point(|&index| events.events[index as usize].start < now);
+        let present = events
+            .timeline
+            .partition_point(|&index| events.events[index as usize].start < now);
         let mut nearer = 0;
         for &index in events.timeline[..present].iter().rev().take(LOOK_BACK) {
             let other = events.slots[events.events[index as usize].slot as usize].variable as usize;
-            let Some(word) = is_word(other).filter(|_| other != variable) else { continue };
+            let Some(word) = is_word(other).filter(|_| other != variable) else {
+                continue;
+            };
             let votes = votes.entry(other).or_default();
             let is_latest = std::mem::replace(&mut votes.met, probe) != probe;
             if is_latest {
@@ -63,10 +71,20 @@ pub(super) fn gather(columns: Columns, variable: usize, window: Range<usize>) ->
         }
     }
     let best = |score: fn(&Votes) -> u32, count: usize| {
-        let mut ranked: Vec<_> =
-            votes.iter().map(|(&other, votes)| (score(votes), other)).filter(|vote| vote.0 > 0).collect();
+        let mut ranked: Vec<_> = votes
+            .iter()
+            .map(|(&other, votes)| (score(votes), other))
+            .filter(|vote| vote.0 > 0)
+            .collect();
         ranked.sort_unstable_by(|a, b| b.cmp(a));
-        ranked.into_iter().take(count).map(|(_, other)| other).collect()
+        ranked
+            .into_iter()
+            .take(count)
+            .map(|(_, other)| other)
+            .collect()
     };
-    Hints { sources: best(|votes| votes.as_source, SOURCES), keys: best(|votes| votes.as_key, KEYS) }
+    Hints {
+        sources: best(|votes| votes.as_source, SOURCES),
+        keys: best(|votes| votes.as_key, KEYS),
+    }
 }

@@ -26,13 +26,23 @@ pub(crate) struct Numbers {
 }
 
 /// Fills `out`, and returns each variable's rule.
-pub(crate) fn encode(events: &Events, values: &Values, effort: Effort, out: &mut Numbers) -> Vec<Rule> {
+pub(crate) fn encode(
+    events: &Events,
+    values: &Values,
+    effort: Effort,
+    out: &mut Numbers,
+) -> Vec<Rule> {
     let columns = Columns { events, values };
     let rules = search::choose(columns, effort, &mut out.coder);
 
     // Each slot has a stream of its own, since what a value looks like depends on the message.
     let mut coded: Vec<_> = (0..events.slots.len())
-        .filter(|&slot| matches!(values.kinds[events.slots[slot].variable as usize], Kind::Varying(_)))
+        .filter(|&slot| {
+            matches!(
+                values.kinds[events.slots[slot].variable as usize],
+                Kind::Varying(_)
+            )
+        })
         .collect();
     coded.sort_by_key(|&slot| events.slots[slot].variable);
     let mut cursors = vec![0; events.slots.len()];
@@ -49,7 +59,9 @@ pub(crate) fn encode(events: &Events, values: &Values, effort: Effort, out: &mut
 
     let mut word_rows = vec![0; values.words.len()];
     for (variable, rule) in rules.iter().enumerate() {
-        let Rule::Coded(coding, form) = rule else { continue };
+        let Rule::Coded(coding, form) = rule else {
+            continue;
+        };
         let column = events.columns[variable].clone();
         out.coder.code(columns, variable, column.clone(), *coding);
         for (event, &code) in events.events[column].iter().zip(&out.coder.codes) {
@@ -58,21 +70,22 @@ pub(crate) fn encode(events: &Events, values: &Values, effort: Effort, out: &mut
             *cursor += 1;
         }
         let mut previous = 0;
-        out.numbers.extend(out.coder.new_values.iter().map(|&value| {
-            if form.is_word() {
-                let row = &mut word_rows[value as usize - 1];
-                if *row != 0 {
-                    return *row;
+        out.numbers
+            .extend(out.coder.new_values.iter().map(|&value| {
+                if form.is_word() {
+                    let row = &mut word_rows[value as usize - 1];
+                    if *row != 0 {
+                        return *row;
+                    }
+                    out.words.push(value as u32 - 1);
+                    *row = out.words.len() as u64;
+                    0
+                } else if coding.stepped {
+                    difference(value, std::mem::replace(&mut previous, value))
+                } else {
+                    value
                 }
-                out.words.push(value as u32 - 1);
-                *row = out.words.len() as u64;
-                0
-            } else if coding.stepped {
-                difference(value, std::mem::replace(&mut previous, value))
-            } else {
-                value
-            }
-        }));
+            }));
         out.stream_ends.push(out.numbers.len());
         out.word_ends.push(out.words.len());
     }

@@ -7,8 +7,8 @@ mod round_trip;
 use std::path::Path;
 use std::{fs, io};
 
+use bench_format::run::LogCounts;
 use logstore::InputFile;
-use logstore_read::census::Census;
 use logstore_read::layout::TABLES;
 use logstore_read::{Store, Visitor};
 use tempfile::TempDir;
@@ -24,7 +24,7 @@ impl Visitor for Collected {
 }
 
 struct Stored {
-    census: Census,
+    counts: LogCounts,
     /// The content of each Parquet file.
     tables: Vec<Vec<u8>>,
     folder: TempDir,
@@ -42,21 +42,44 @@ fn store(files: &[(&str, &[u8])], threads: usize) -> Stored {
     let (logs, folder) = (TempDir::new().unwrap(), TempDir::new().unwrap());
     let inputs: Vec<_> = files
         .iter()
-        .map(|(name, _)| InputFile { name: (*name).into(), path: logs.path().join(name) })
+        .map(|(name, _)| InputFile {
+            name: (*name).into(),
+            path: logs.path().join(name),
+        })
         .collect();
-    inputs.iter().zip(files).for_each(|(input, (_, content))| fs::write(&input.path, content).unwrap());
+    inputs
+        .iter()
+        .zip(files)
+        .for_each(|(input, (_, content))| fs::write(&input.path, content).unwrap());
     logstore::write(&inputs, folder.path(), threads).unwrap();
     let mut collected = Collected(Vec::new());
-    let census = Store::open(folder.path()).unwrap().read(&mut collected).unwrap();
-    assert!(collected.0.iter().eq(files.iter().map(|(_, content)| content)), "the files did not come back");
+    let counts = Store::open(folder.path())
+        .unwrap()
+        .read(&mut collected)
+        .unwrap();
+    assert!(
+        collected
+            .0
+            .iter()
+            .eq(files.iter().map(|(_, content)| content)),
+        "the files did not come back"
+    );
     Stored {
-        census,
-        tables: TABLES.iter().map(|table| fs::read(folder.path().join(table.file)).unwrap()).collect(),
+        counts,
+        tables: TABLES
+            .iter()
+            .map(|table| fs::read(folder.path().join(table.file)).unwrap())
+            .collect(),
         folder,
     }
 }
 
 fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
 }

@@ -5,11 +5,21 @@ use crate::store;
 
 fn templates(log: &str) -> Vec<String> {
     let stored = store(&[("app.log", log.as_bytes())], 1);
-    let table =
-        SerializedFileReader::new(std::fs::File::open(stored.path().join("templates.parquet")).unwrap())
-            .unwrap();
+    let table = SerializedFileReader::new(
+        std::fs::File::open(stored.path().join("templates.parquet")).unwrap(),
+    )
+    .unwrap();
     let rows = table.get_row_iter(None).unwrap();
-    rows.map(|row| row.unwrap().get_bytes(0).unwrap().as_utf8().unwrap().trim_end().to_owned()).collect()
+    rows.map(|row| {
+        row.unwrap()
+            .get_bytes(0)
+            .unwrap()
+            .as_utf8()
+            .unwrap()
+            .trim_end()
+            .to_owned()
+    })
+    .collect()
 }
 
 #[test]
@@ -18,7 +28,9 @@ fn numbers_times_addresses_and_ids_leave_the_text() {
                id 123e4567-e89b-12d3-a456-426614174000 sha da39a3ee5e6b4b0d3255bfef95601890";
     assert_eq!(
         templates(log),
-        ["<=#-#-#>T<=#:#:#.#> worker<#> <<ok> took <#.#> s from <=#.#.#.#>:<#> at 0x<#> id <uuid> sha <id>"]
+        [
+            "<=#-#-#>T<=#:#:#.#> worker<#> <<ok> took <#.#> s from <=#.#.#.#>:<#> at 0x<#> id <uuid> sha <id>"
+        ]
     );
 }
 
@@ -32,29 +44,58 @@ fn a_word_that_varies_becomes_a_value() {
 
 #[test]
 fn different_sentences_stay_different_templates() {
-    let sentences = ["disk full", "link down", "fan slow", "cache cold", "queue long"];
+    let sentences = [
+        "disk full",
+        "link down",
+        "fan slow",
+        "cache cold",
+        "queue long",
+    ];
     assert_eq!(
-        templates(&sentences.map(|sentence| format!("kernel warning from node {sentence}\n")).concat()).len(),
+        templates(
+            &sentences
+                .map(|sentence| format!("kernel warning from node {sentence}\n"))
+                .concat()
+        )
+        .len(),
         5
     );
 }
 
 #[test]
 fn a_line_end_makes_a_version_and_not_a_birth() {
-    assert_eq!(store(&[("a", "\u{feff}up 1\nup 2\r\n\r\nup 3".as_bytes())], 1).census.births, [1]);
+    assert_eq!(
+        store(&[("a", "\u{feff}up 1\nup 2\r\n\r\nup 3".as_bytes())], 1)
+            .counts
+            .births,
+        [1]
+    );
 }
 
 #[test]
 fn a_value_that_another_line_gave_costs_almost_nothing() {
     let id = |n: u64| {
-        n.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(n as u32).wrapping_mul(0xff51_afd7_ed55_8ccd) >> 24
+        n.wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            .rotate_left(n as u32)
+            .wrapping_mul(0xff51_afd7_ed55_8ccd)
+            >> 24
     };
     let size = |log: String| store(&[("a", log.as_bytes())], 1).tables.concat().len();
-    let once = size((0..5000).map(|n| format!("[{}] begin {}\n", n % 4, id(n))).collect());
+    let once = size(
+        (0..5000)
+            .map(|n| format!("[{}] begin {}\n", n % 4, id(n)))
+            .collect(),
+    );
     let twice = size(
         (0..5000)
             .map(|n| {
-                format!("[{}] begin {}\n[{}] end {}\n", n % 4, id(n), (n + 1) % 4, id(n.saturating_sub(3)))
+                format!(
+                    "[{}] begin {}\n[{}] end {}\n",
+                    n % 4,
+                    id(n),
+                    (n + 1) % 4,
+                    id(n.saturating_sub(3))
+                )
             })
             .collect(),
     );

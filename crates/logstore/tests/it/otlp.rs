@@ -20,31 +20,43 @@ fn document() -> impl Strategy<Value = LogsData> {
         any::<i64>().prop_map(Value::IntValue)
     ]);
     let record =
-        (body, any::<u64>(), any::<[u8; 16]>()).prop_map(|(body, time_unix_nano, trace)| LogRecord {
-            body: body.and_then(any_value),
-            attributes: vec![KeyValue {
-                key: "body".into(),
-                value: any_value(Value::StringValue("no body".into())),
+        (body, any::<u64>(), any::<[u8; 16]>()).prop_map(|(body, time_unix_nano, trace)| {
+            LogRecord {
+                body: body.and_then(any_value),
+                attributes: vec![KeyValue {
+                    key: "body".into(),
+                    value: any_value(Value::StringValue("no body".into())),
+                    ..Default::default()
+                }],
+                time_unix_nano,
+                trace_id: trace.into(),
                 ..Default::default()
-            }],
-            time_unix_nano,
-            trace_id: trace.into(),
-            ..Default::default()
+            }
         });
-    let scope = prop::collection::vec(record, 0..5)
-        .prop_map(|log_records| ScopeLogs { log_records, ..Default::default() });
-    let resource = (prop::option::of("[ab\"é]{1,2}"), prop::collection::vec(scope, 0..3)).prop_map(
-        |(service, scope_logs)| {
+    let scope = prop::collection::vec(record, 0..5).prop_map(|log_records| ScopeLogs {
+        log_records,
+        ..Default::default()
+    });
+    let resource = (
+        prop::option::of("[ab\"é]{1,2}"),
+        prop::collection::vec(scope, 0..3),
+    )
+        .prop_map(|(service, scope_logs)| {
             let name = |name| KeyValue {
                 key: "service.name".into(),
                 value: any_value(Value::StringValue(name)),
                 ..Default::default()
             };
-            let resource =
-                Resource { attributes: service.map(name).into_iter().collect(), ..Default::default() };
-            ResourceLogs { resource: Some(resource), scope_logs, ..Default::default() }
-        },
-    );
+            let resource = Resource {
+                attributes: service.map(name).into_iter().collect(),
+                ..Default::default()
+            };
+            ResourceLogs {
+                resource: Some(resource),
+                scope_logs,
+                ..Default::default()
+            }
+        });
     prop::collection::vec(resource, 1..3).prop_map(|resource_logs| LogsData { resource_logs })
 }
 
@@ -54,9 +66,14 @@ fn records(documents: &[LogsData]) -> Vec<(String, Option<String>)> {
         Value::StringValue(text) => Some(text.clone()),
         _ => None,
     };
-    let resources = documents.iter().flat_map(|document| &document.resource_logs);
+    let resources = documents
+        .iter()
+        .flat_map(|document| &document.resource_logs);
     let records = resources.flat_map(|resource| {
-        let mut attributes = resource.resource.iter().flat_map(|resource| &resource.attributes);
+        let mut attributes = resource
+            .resource
+            .iter()
+            .flat_map(|resource| &resource.attributes);
         let service = attributes
             .find(|attribute| attribute.key == "service.name")
             .and_then(|name| text(&name.value))
@@ -72,10 +89,13 @@ fn records(documents: &[LogsData]) -> Vec<(String, Option<String>)> {
 
 fn read(json: &[u8]) -> Vec<(String, Option<String>)> {
     let mut found = Vec::new();
-    let body =
-        |text: std::ops::Range<usize>| serde_json::from_slice(&json[text.start - 1..=text.end]).unwrap();
+    let body = |text: std::ops::Range<usize>| {
+        serde_json::from_slice(&json[text.start - 1..=text.end]).unwrap()
+    };
     Format::Otlp
-        .records(json, true, |record| found.push((record.service.to_owned(), record.text.map(body))))
+        .records(json, true, |record| {
+            found.push((record.service.to_owned(), record.text.map(body)))
+        })
         .unwrap();
     found
 }
@@ -90,11 +110,11 @@ proptest! {
         let expected = records(&documents);
         prop_assert_eq!(&read(json.as_bytes()), &expected);
 
-        let census = store(&[("logs", json.as_bytes())], 1).census;
-        let mut counts = BTreeMap::<&str, [u64; 2]>::new();
-        expected.iter().for_each(|(service, body)| counts.entry(service).or_default()[usize::from(body.is_none())] += 1);
-        let found = census.services.iter().map(|service| (service.name.as_str(), [service.templated, service.structured]));
-        prop_assert_eq!((census.otlp.files, found.collect::<BTreeMap<_, _>>()), (1, counts));
+        let counts = store(&[("logs", json.as_bytes())], 1).counts;
+        let mut wanted = BTreeMap::<&str, [u64; 2]>::new();
+        expected.iter().for_each(|(service, body)| wanted.entry(service).or_default()[usize::from(body.is_none())] += 1);
+        let found = counts.services.iter().map(|service| (service.name.as_str(), [service.templated, service.structured]));
+        prop_assert_eq!((counts.otlp.files, found.collect::<BTreeMap<_, _>>()), (1, wanted));
     }
 
     #[test]
@@ -110,13 +130,19 @@ fn a_real_capture_reads_as_opentelemetry_proto_reads_it() {
     let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("../../../shared/corpora/otel-demo/otel-demo-elastic.jsonl.zst");
     let Ok(file) = std::fs::File::open(path) else {
-        return std::io::Write::write_all(&mut std::io::stderr(), b"skipped: ../shared is absent\n").unwrap();
+        return std::io::Write::write_all(
+            &mut std::io::stderr(),
+            b"skipped: ../shared is absent\n",
+        )
+        .unwrap();
     };
     let json = String::from_utf8(zstd::decode_all(file).unwrap()).unwrap();
     assert_eq!(read(json.as_bytes()).len(), 1443);
     // That crate rejects some valid lines.
-    let readable: Vec<_> =
-        json.lines().filter_map(|line| Some((line, serde_json::from_str(line).ok()?))).collect();
+    let readable: Vec<_> = json
+        .lines()
+        .filter_map(|line| Some((line, serde_json::from_str(line).ok()?)))
+        .collect();
     assert!(readable.len() > 300);
     for (line, document) in readable {
         assert_eq!(read(line.as_bytes()), records(&[document]));

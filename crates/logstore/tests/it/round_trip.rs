@@ -54,8 +54,18 @@ fn log() -> impl Strategy<Value = Vec<u8>> {
             match form.index(4) {
                 0 => [b"user ", a, b" sent ", b, b" to port ", c, b"\n"].concat(),
                 1 => [b"user ", a, b" echoed ", a, b"\r\n"].concat(),
-                2 => [b"{", padding.as_bytes(), b"\"a\":[", a, b"],\"b\":\"", b, b"\",\"c\":", c, b"}\n"]
-                    .concat(),
+                2 => [
+                    b"{",
+                    padding.as_bytes(),
+                    b"\"a\":[",
+                    a,
+                    b"],\"b\":\"",
+                    b,
+                    b"\",\"c\":",
+                    c,
+                    b"}\n",
+                ]
+                .concat(),
                 _ => [a, b, c].concat(),
             }
         };
@@ -70,29 +80,39 @@ proptest! {
     fn any_bytes_come_back(first in log(), second in prop::collection::vec(token(), 0..40), third in any::<Vec<u8>>()) {
         let second = second.concat();
         let stored = store(&[("a", &first), ("b", b""), ("c", &second), ("d", &third), ("e", b"")], 1);
-        prop_assert!(!stored.census.hit_ceiling);
+        prop_assert!(!stored.counts.hit_ceiling);
     }
 }
 
 #[test]
 fn no_files_and_empty_files_come_back() {
-    assert_eq!(store(&[], 1).census.text.files, 0);
-    assert_eq!(store(&[("a", b""), ("b", b"")], 2).census.text.files, 2);
+    assert_eq!(store(&[], 1).counts.text.files, 0);
+    assert_eq!(store(&[("a", b""), ("b", b"")], 2).counts.text.files, 2);
 }
 
 #[test]
 fn a_ten_megabyte_line_is_kept_verbatim_and_is_no_ceiling() {
     let content = [b"short 1\n", &b"1 a2 ".repeat(2_000_000)[..], b"\nshort 2"].concat();
-    let census = store(&[("a", &content)], 2).census;
+    let counts = store(&[("a", &content)], 2).counts;
     assert_eq!(
-        (census.services[0].templated, census.services[0].verbatim, census.hit_ceiling),
+        (
+            counts.services[0].templated,
+            counts.services[0].verbatim,
+            counts.hit_ceiling
+        ),
         (2, 1, false)
     );
 }
 
 #[test]
 fn floods_of_blank_lines_and_tiny_values_come_back() {
-    store(&[("a", &b"\n".repeat(5_000_000)), ("b", &b"1 2 3 4 5 6 7 8 9\n".repeat(400_000))], 2);
+    store(
+        &[
+            ("a", &b"\n".repeat(5_000_000)),
+            ("b", &b"1 2 3 4 5 6 7 8 9\n".repeat(400_000)),
+        ],
+        2,
+    );
 }
 
 #[test]
@@ -111,5 +131,5 @@ fn a_store_of_many_blocks_is_the_same_on_any_number_of_threads() {
     };
     let content: String = (0..700_000).map(line).collect();
     let [one, many] = [1, 4].map(|threads| store(&[("a", content.as_bytes())], threads));
-    assert!(one.tables == many.tables && one.census == many.census);
+    assert!(one.tables == many.tables && one.counts == many.counts);
 }

@@ -48,11 +48,17 @@ fn label(value: f64, unit: Unit) -> String {
         Unit::Nanoseconds => [" ns", " µs", " ms", " s"],
         Unit::Bytes => [" B", " kB", " MB", " GB"],
     };
-    let power = (0..4).rfind(|&power| value >= 1000_f64.powi(power)).unwrap_or(0);
+    let power = (0..4)
+        .rfind(|&power| value >= 1000_f64.powi(power))
+        .unwrap_or(0);
     format!(
         "{}{}",
         (value / 1000_f64.powi(power)) as f32,
-        if value == 0.0 { "" } else { names[power as usize] }
+        if value == 0.0 {
+            ""
+        } else {
+            names[power as usize]
+        }
     )
 }
 
@@ -75,9 +81,17 @@ fn svg(
 impl Plot<'_> {
     pub fn draw(&self, description: &str) -> Markup {
         let points = || {
-            self.traces.iter().flat_map(|trace| &trace.points).chain(&self.crosses).chain(&self.horizontal)
+            self.traces
+                .iter()
+                .flat_map(|trace| &trace.points)
+                .chain(&self.crosses)
+                .chain(&self.horizontal)
         };
-        let highs = self.traces.iter().flat_map(|trace| &trace.spreads).map(|spread| spread.2);
+        let highs = self
+            .traces
+            .iter()
+            .flat_map(|trace| &trace.spreads)
+            .map(|spread| spread.2);
         let (xs, ys) = (
             span(points().map(|point| point.0).chain(self.vertical)),
             span(points().map(|point| point.1).chain(highs)),
@@ -89,40 +103,65 @@ impl Plot<'_> {
                 .y_label_area_size(64)
                 .build_cartesian_2d(xs, ys.clone())?;
             // Rounds, records and runs are whole.
-            let x_label = |x: &f64| if x.fract() == 0.0 { label(*x, Unit::None) } else { String::new() };
-            (chart.configure_mesh().x_labels(6).y_labels(5).max_light_lines(0).disable_x_mesh())
-                .bold_line_style(GRID)
-                .axis_style(INK)
-                .label_style(FONT.into_font().color(&INK))
-                .x_desc(self.x_name)
-                .x_label_formatter(&x_label)
-                .y_label_formatter(&|y| label(*y, self.y_unit))
-                .draw()?;
+            let x_label = |x: &f64| {
+                if x.fract() == 0.0 {
+                    label(*x, Unit::None)
+                } else {
+                    String::new()
+                }
+            };
+            (chart
+                .configure_mesh()
+                .x_labels(6)
+                .y_labels(5)
+                .max_light_lines(0)
+                .disable_x_mesh())
+            .bold_line_style(GRID)
+            .axis_style(INK)
+            .label_style(FONT.into_font().color(&INK))
+            .x_desc(self.x_name)
+            .x_label_formatter(&x_label)
+            .y_label_formatter(&|y| label(*y, self.y_unit))
+            .draw()?;
             for (index, (trace, colour)) in self.traces.iter().zip(TRACES).enumerate() {
-                chart.draw_series(
-                    trace
-                        .spreads
-                        .iter()
-                        .map(|&(x, low, high)| PathElement::new([(x, low), (x, high)], colour.mix(0.3))),
-                )?;
-                let (line, style) =
-                    (trace.points.iter().copied(), colour.stroke_width(if self.marked { 1 } else { 2 }));
+                chart.draw_series(trace.spreads.iter().map(|&(x, low, high)| {
+                    PathElement::new([(x, low), (x, high)], colour.mix(0.3))
+                }))?;
+                let (line, style) = (
+                    trace.points.iter().copied(),
+                    colour.stroke_width(if self.marked { 1 } else { 2 }),
+                );
                 let markers = line
                     .clone()
-                    .step_by(trace.points.len().div_ceil(MARKED_POINTS).pow(2).clamp(1, 16))
+                    .step_by(
+                        trace
+                            .points
+                            .len()
+                            .div_ceil(MARKED_POINTS)
+                            .pow(2)
+                            .clamp(1, 16),
+                    )
                     .filter(|_| self.marked);
                 chart.draw_series(LineSeries::new(line, style))?;
                 if index == 0 {
-                    chart.draw_series(markers.map(|point| Circle::new(point, 3, colour.filled())))?;
+                    chart
+                        .draw_series(markers.map(|point| Circle::new(point, 3, colour.filled())))?;
                 } else {
-                    chart.draw_series(markers.map(|point| TriangleMarker::new(point, 5, colour.filled())))?;
+                    chart.draw_series(
+                        markers.map(|point| TriangleMarker::new(point, 5, colour.filled())),
+                    )?;
                 }
             }
-            chart
-                .draw_series(self.crosses.iter().map(|&point| Cross::new(point, 6, ALARM.stroke_width(3))))?;
-            for dashed in
-                [self.vertical.map_or(Vec::new(), |x| vec![(x, 0.0), (x, ys.end)]), self.horizontal.clone()]
-            {
+            chart.draw_series(
+                self.crosses
+                    .iter()
+                    .map(|&point| Cross::new(point, 6, ALARM.stroke_width(3))),
+            )?;
+            for dashed in [
+                self.vertical
+                    .map_or(Vec::new(), |x| vec![(x, 0.0), (x, ys.end)]),
+                self.horizontal.clone(),
+            ] {
                 chart.draw_series(DashedLineSeries::new(dashed, 6, 4, INK.stroke_width(2)))?;
             }
             Ok(())
@@ -141,11 +180,15 @@ pub(super) fn bars(values: &[f64], line: Option<f64>, unit: Unit, description: &
             .margin_right(22)
             .x_label_area_size(26)
             .build_cartesian_2d(xs, 0.0..rows)?;
-        (chart.configure_mesh().x_labels(5).disable_mesh().disable_y_axis())
-            .axis_style(INK)
-            .label_style(FONT.into_font().color(&INK))
-            .x_label_formatter(&|x| label(*x, unit))
-            .draw()?;
+        (chart
+            .configure_mesh()
+            .x_labels(5)
+            .disable_mesh()
+            .disable_y_axis())
+        .axis_style(INK)
+        .label_style(FONT.into_font().color(&INK))
+        .x_label_formatter(&|x| label(*x, unit))
+        .draw()?;
         // The second bar is hollow, so that colour is not all that tells them apart.
         let styles = [TRACES[0].filled(), TRACES[1].stroke_width(2)];
         let tops = (0..).map(|row| rows - f64::from(row));
@@ -154,7 +197,9 @@ pub(super) fn bars(values: &[f64], line: Option<f64>, unit: Unit, description: &
                 .iter()
                 .zip(tops)
                 .zip(styles)
-                .map(|((&value, top), style)| Rectangle::new([(0.0, top - 0.2), (value, top - 0.8)], style)),
+                .map(|((&value, top), style)| {
+                    Rectangle::new([(0.0, top - 0.2), (value, top - 0.8)], style)
+                }),
         )?;
         chart.draw_series(DashedLineSeries::new(
             line.into_iter().flat_map(|x| [(x, 0.0), (x, rows)]),

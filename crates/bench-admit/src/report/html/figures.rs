@@ -3,16 +3,19 @@
 use std::collections::BTreeSet;
 
 use bench_format::IndexMap;
+use bench_format::ids::CellId;
+use bench_format::metric::Metric;
 use bench_format::number::{Unit, approximately};
-use bench_format::sample::Halves;
-use bench_format::spec::Metric;
+use bench_format::run::Halves;
 use bench_format::text::{counted, grouped, printable};
 use bench_format::verdict::{Figure, Finding, Judgement};
 use bench_verify::Admitted;
 use maud::{Markup, html};
 
 use super::charts::{Plot, Trace, bars};
-use crate::formats::{Sound, words};
+use crate::formats::words;
+use crate::judged::Sound;
+use crate::summary;
 
 /// Points in a trace. More are summed up, so that a page stays small whatever the run.
 const POINTS: usize = 160;
@@ -37,13 +40,21 @@ pub(super) fn plot(x_name: &str, y_unit: Unit) -> Plot<'_> {
 }
 
 fn unit_of(finding: &Finding) -> Unit {
-    let absolute = finding.metric.as_ref().filter(|_| finding.baseline.is_none());
-    absolute.and_then(|metric| metric.parse::<Metric>().ok()).map_or(Unit::None, |metric| metric.unit())
+    let absolute = finding
+        .metric
+        .as_ref()
+        .filter(|_| finding.baseline.is_none());
+    absolute.map_or(Unit::None, Metric::unit)
 }
 
 pub(super) fn against_threshold(finding: &Finding) -> Option<Markup> {
-    let (value, threshold) =
-        (finding.value.as_ref()?, finding.threshold.as_ref().filter(|_| finding.level.is_none())?);
+    let (value, threshold) = (
+        finding.value.as_ref()?,
+        finding
+            .threshold
+            .as_ref()
+            .filter(|_| finding.level.is_none())?,
+    );
     let description = format!("{} against {threshold}", value.display);
     Some(bars(
         &[value.approximately()],
@@ -57,31 +68,57 @@ pub(super) fn against_threshold(finding: &Finding) -> Option<Markup> {
 pub(super) fn samples(admitted: &Admitted) -> Figures<'_> {
     let plan = admitted.plan();
     let mut charts = BTreeSet::new();
-    for check in &plan.checks {
-        let metric = plan.gate_of(check).kind.metric().filter(|metric| !metric.is_measured_once());
-        charts.extend(metric.map(|metric| (check.cells().collect::<Vec<_>>(), metric.clone())));
+    for (check, _) in plan.checks() {
+        let metric = plan
+            .gate_of(check)
+            .rule
+            .metric()
+            .filter(|metric| !metric.is_exact_size());
+        charts.extend(metric.map(|metric| {
+            (
+                plan.sides(check).cells().collect::<Vec<_>>(),
+                metric.clone(),
+            )
+        }));
     }
     let charted: BTreeSet<_> = charts.iter().flat_map(|(cells, _)| cells.clone()).collect();
-    let has_failed = |cell: usize| !admitted.is_sound(cell);
-    let worth_a_chart =
-        |&cell: &usize| !charted.contains(&cell) && (admitted.cells()[cell].samples > 1 || has_failed(cell));
+    let has_failed = |cell: CellId| !admitted.is_sound(cell);
+    let worth_a_chart = |&cell: &CellId| {
+        !charted.contains(&cell) && (admitted.runs(cell).samples > 1 || has_failed(cell))
+    };
     let mut charts: Vec<_> = charts
         .into_iter()
-        .chain(plan.cells_run().filter(worth_a_chart).map(|cell| (vec![cell], Metric::Wall)))
+        .chain(
+            plan.cells_run()
+                .filter(worth_a_chart)
+                .map(|cell| (vec![cell], Metric::Wall)),
+        )
         .collect();
     charts.sort_by_key(|(cells, _)| !cells.iter().copied().any(has_failed));
 
-    let draw = move |cells: Vec<usize>, metric: Metric| {
+    let draw = move |cells: Vec<CellId>, metric: Metric| {
         let mut chart = plot("round", metric.unit());
         let mut failures = Vec::new();
         for &cell in &cells {
-            let runs = &admitted.cells()[cell];
-            chart
-                .traces
-                .push(runs.series(&metric).map(|series| by_round(&series.values)).unwrap_or_default());
+            let runs = admitted.runs(cell);
+            chart.traces.push(
+                runs.series(&metric)
+                    .map(|series| by_round(&series.values))
+                    .unwrap_or_default(),
+            );
             if let Some(failure) = &runs.failure {
-                let height = failure.wall_ns.filter(|_| metric == Metric::Wall).unwrap_or(0);
-                chart.crosses.push((if failure.warmup { 0.0 } else { failure.round.into() }, height as f64));
+                let height = failure
+                    .wall_ns
+                    .filter(|_| metric == Metric::Wall)
+                    .unwrap_or(0);
+                chart.crosses.push((
+                    if failure.turn.warmup {
+                        0.0
+                    } else {
+                        failure.turn.round.into()
+                    },
+                    height as f64,
+                ));
             }
             failures.extend(admitted.describe_failure(cell));
         }
@@ -94,9 +131,15 @@ pub(super) fn samples(admitted: &Admitted) -> Figures<'_> {
             @for failure in failures { br; span.alarm { "✕ " } (printable(&failure)) }
             @if summed { br; "Each point is the median of a run of rounds, and the band their range." }
         };
-        figure(caption, chart.draw(&printable(&format!("{metric} by round"))))
+        figure(
+            caption,
+            chart.draw(&printable(&format!("{metric} by round"))),
+        )
     };
-    charts.into_iter().map(|(cells, metric)| Box::new(move || draw(cells, metric)) as _).collect()
+    charts
+        .into_iter()
+        .map(|(cells, metric)| Box::new(move || draw(cells, metric)) as _)
+        .collect()
 }
 
 pub(super) fn by_round(values: &[Halves]) -> Trace {
@@ -104,18 +147,22 @@ pub(super) fn by_round(values: &[Halves]) -> Trace {
     for (rounds, first) in values.chunks(size).zip((1..).step_by(size)) {
         let mut rounds = rounds.to_vec();
         rounds.sort_unstable();
-        let (x, whole) =
-            (first as f64 + (rounds.len() - 1) as f64 / 2.0, |at: usize| rounds[at] as f64 / 2.0);
+        let (x, whole) = (
+            first as f64 + (rounds.len() - 1) as f64 / 2.0,
+            |at: usize| rounds[at] as f64 / 2.0,
+        );
         trace.points.push((x, whole(rounds.len() / 2)));
-        trace.spreads.extend((size > 1).then(|| (x, whole(0), whole(rounds.len() - 1))));
+        trace
+            .spreads
+            .extend((size > 1).then(|| (x, whole(0), whole(rounds.len() - 1))));
     }
     trace
 }
 
 pub(super) fn sizes(Sound { verdict, .. }: Sound) -> Figures {
     let counted = verdict.findings.iter().filter_map(|finding| {
-        let [raw, stored, reference] =
-            ["raw_bytes", "stored_bytes", "reference_bytes"].map(|name| finding.counts.get(name).copied());
+        let [raw, stored, reference] = ["raw_bytes", "stored_bytes", "reference_bytes"]
+            .map(|name| finding.counts.get(name).copied());
         Some((finding, raw?, stored?, reference?))
     });
     let draw = |(finding, raw, stored, reference): (&Finding, u64, u64, u64)| {
@@ -126,23 +173,27 @@ pub(super) fn sizes(Sound { verdict, .. }: Sound) -> Figures {
         };
         figure(
             caption,
-            bars(&[stored as f64, reference as f64], None, Unit::Bytes, "stored bytes beside the reference"),
+            bars(
+                &[stored as f64, reference as f64],
+                None,
+                Unit::Bytes,
+                "stored bytes beside the reference",
+            ),
         )
     };
-    counted.map(|sizes| Box::new(move || draw(sizes)) as _).collect()
+    counted
+        .map(|sizes| Box::new(move || draw(sizes)) as _)
+        .collect()
 }
 
 /// A curve for each service: the worst results first, and then the longest logs.
 pub(super) fn convergence(Sound { verdict, whole, .. }: Sound) -> Figures {
-    let logs: IndexMap<_, _> = whole
-        .parts()
-        .iter()
-        .flat_map(|part| &part.run().stores)
-        .filter_map(|store| Some((store.cell.without(bench_format::cell::OPERATION), store.log.as_ref()?)))
-        .collect();
+    let logs = summary::log_counts(whole);
     let mut services = Vec::new();
     for finding in &verdict.findings {
-        let Some((detail, log)) = finding.convergence.as_ref().zip(logs.get(&finding.cell)) else { continue };
+        let Some((detail, log)) = finding.convergence.as_ref().zip(logs.get(&finding.cell)) else {
+            continue;
+        };
         services.extend(
             detail
                 .services
@@ -158,10 +209,16 @@ pub(super) fn convergence(Sound { verdict, whole, .. }: Sound) -> Figures {
         &bench_format::verdict::ServiceFinding,
         &Vec<u64>,
     )| {
-        let steps = births.iter().zip(0..).step_by(births.len().div_ceil(POINTS).max(1));
+        let steps = births
+            .iter()
+            .zip(0..)
+            .step_by(births.len().div_ceil(POINTS).max(1));
         let mut points = vec![(0.0, 0.0)];
         for (&record, before) in steps {
-            points.extend([(record as f64, f64::from(before)), (record as f64, f64::from(before + 1))]);
+            points.extend([
+                (record as f64, f64::from(before)),
+                (record as f64, f64::from(before + 1)),
+            ]);
         }
         points.extend(
             births
@@ -171,12 +228,17 @@ pub(super) fn convergence(Sound { verdict, whole, .. }: Sound) -> Figures {
                 .map(|&record| (record as f64, births.len() as f64)),
         );
         let chart = Plot {
-            traces: vec![Trace { points, spreads: Vec::new() }],
+            traces: vec![Trace {
+                points,
+                spreads: Vec::new(),
+            }],
             vertical: Some(mark as f64),
             marked: false,
             ..plot("record", Unit::None)
         };
-        let result = service.result.map_or("not judged".into(), |result| result.to_string());
+        let result = service
+            .result
+            .map_or("not judged".into(), |result| result.to_string());
         let caption = html! {
             b { (printable(&format!("{}, service {}", words::name(finding), service.name))) } br;
             (counted(service.templates, "template")) ", " (result) @if let Some(reason) = &service.reason { ": " (printable(reason)) }
@@ -184,7 +246,10 @@ pub(super) fn convergence(Sound { verdict, whole, .. }: Sound) -> Figures {
         };
         figure(caption, chart.draw("templates by record"))
     };
-    services.into_iter().map(|service| Box::new(move || draw(service)) as _).collect()
+    services
+        .into_iter()
+        .map(|service| Box::new(move || draw(service)) as _)
+        .collect()
 }
 
 /// By hardware kind: each figure that has been measured more than once on the same data.
@@ -192,11 +257,23 @@ pub(super) fn trends<'a>(bundles: &[Sound<'a>]) -> IndexMap<&'a str, Figures<'a>
     let mut series = IndexMap::<_, Vec<(Sound, &Finding)>>::new();
     for &sound in bundles {
         let (evidence, findings) = (sound.evidence, &sound.verdict.findings);
-        let pins: Vec<_> = evidence.corpora.iter().map(|corpus| corpus.sha256).collect();
-        for finding in findings.iter().filter(|finding| finding.threshold.is_some()) {
+        let pins: Vec<_> = evidence
+            .corpora
+            .iter()
+            .map(|corpus| corpus.sha256)
+            .collect();
+        for finding in findings
+            .iter()
+            .filter(|finding| finding.threshold.is_some())
+        {
             let measure = (&finding.gate, &finding.kind, &finding.metric, &finding.cell);
             series
-                .entry((evidence.host.hardware_kind.as_str(), &evidence.spec_name, pins.clone(), measure))
+                .entry((
+                    evidence.host.hardware_kind.as_str(),
+                    &evidence.spec_name,
+                    pins.clone(),
+                    measure,
+                ))
                 .or_default()
                 .push((sound, finding));
         }
@@ -208,10 +285,16 @@ pub(super) fn trends<'a>(bundles: &[Sound<'a>]) -> IndexMap<&'a str, Figures<'a>
         for ((_, finding), x) in runs.iter().zip((1..).map(f64::from)) {
             let value = finding.value.as_ref().map(Figure::approximately);
             trace.points.extend(value.map(|value| (x, value)));
-            chart.crosses.extend((finding.result != Judgement::Pass).then_some((x, value.unwrap_or(0.0))));
-            let threshold =
-                finding.threshold.as_ref().map_or(0.0, |threshold| approximately(&threshold.value.value));
-            chart.horizontal.extend([(x - 0.5, threshold), (x + 0.5, threshold)]);
+            chart
+                .crosses
+                .extend((finding.result != Judgement::Pass).then_some((x, value.unwrap_or(0.0))));
+            let threshold = finding
+                .threshold
+                .as_ref()
+                .map_or(0.0, |threshold| approximately(&threshold.value.value));
+            chart
+                .horizontal
+                .extend([(x - 0.5, threshold), (x + 0.5, threshold)]);
         }
         chart.traces.push(trace);
         let [from, to] = [first, last].map(|(Sound { evidence, .. }, _)| {
@@ -229,7 +312,10 @@ pub(super) fn trends<'a>(bundles: &[Sound<'a>]) -> IndexMap<&'a str, Figures<'a>
     };
     let mut trends = IndexMap::<_, Figures>::new();
     for ((kind, ..), runs) in series.into_iter().filter(|(_, runs)| runs.len() > 1) {
-        trends.entry(kind).or_default().push(Box::new(move || draw(runs)));
+        trends
+            .entry(kind)
+            .or_default()
+            .push(Box::new(move || draw(runs)));
     }
     trends
 }

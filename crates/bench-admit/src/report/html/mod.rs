@@ -10,9 +10,10 @@ use bench_format::verdict::{CellSummary, Conclusion, Finding, Judgement, Status,
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use self::figures::Figures;
-use crate::admission::Judged;
 use crate::formats::grid::{FEW_SAMPLES, Grid, Shown, projection_tables};
-use crate::formats::{Sound, trials, words};
+use crate::formats::{data_formats, words};
+use crate::judged::Judged;
+use crate::judged::Sound;
 
 /// The most that one bundle shows of each; what did not pass comes first. The rest are counted.
 const MOST_CHARTS: usize = 12;
@@ -26,7 +27,15 @@ pub(super) fn render(all: &[Judged], worst: Conclusion) -> String {
     let sound: Vec<_> = all.iter().filter_map(Judged::sound).collect();
     let latest: IndexMap<_, _> = sound
         .iter()
-        .map(|&sound| ((&sound.evidence.spec_name, &sound.evidence.host.hardware_kind), sound))
+        .map(|&sound| {
+            (
+                (
+                    &sound.evidence.spec_name,
+                    &sound.evidence.host.hardware_kind,
+                ),
+                sound,
+            )
+        })
         .collect();
     let mut latest: Vec<_> = latest.into_values().rev().collect();
     latest.sort_by_key(|sound| std::cmp::Reverse(sound.verdict.verdict));
@@ -68,7 +77,10 @@ pub(super) fn render(all: &[Judged], worst: Conclusion) -> String {
 }
 
 fn name_of(verdict: &Verdict) -> &str {
-    verdict.evidence.as_ref().map_or(&verdict.bundle, |evidence| &evidence.spec_name)
+    verdict
+        .evidence
+        .as_ref()
+        .map_or(&verdict.bundle, |evidence| &evidence.spec_name)
 }
 
 fn badge(conclusion: Conclusion) -> Markup {
@@ -119,15 +131,20 @@ fn overview(all: &[Judged]) -> Markup {
                 words::commit(evidence.checkout.as_ref()),
             ]
         });
-        let reason =
-            words::reasons(verdict).into_iter().next().filter(|_| verdict.verdict != Conclusion::Pass);
+        let reason = words::reasons(verdict)
+            .into_iter()
+            .next()
+            .filter(|_| verdict.verdict != Conclusion::Pass);
         html! {
             td { (badge(verdict.verdict)) }
             (cells(facts.unwrap_or_default().into_iter().chain([verdict.bundle.clone()])))
             td.prose { (printable(&reason.unwrap_or_default())) }
         }
     };
-    table(&["verdict", "spec", "hardware", "commit", "bundle", "why"], verdicts.into_iter().map(row))
+    table(
+        &["verdict", "spec", "hardware", "commit", "bundle", "why"],
+        verdicts.into_iter().map(row),
+    )
 }
 
 fn gallery(heading: &str, figures: Figures) -> Markup {
@@ -147,9 +164,12 @@ fn heat_map(grid: &Grid) -> Markup {
     let row = |(point, cells): &(String, Vec<Option<&CellSummary>>)| {
         // No timing ratio crosses hosts.
         let fastest = |beside: Option<&CellSummary>| {
-            let peers =
-                cells.iter().filter(|cell| cell.map(|cell| cell.shard) == beside.map(|cell| cell.shard));
-            peers.filter_map(|&cell| time(cell)).fold(f64::INFINITY, f64::min)
+            let peers = cells
+                .iter()
+                .filter(|cell| cell.map(|cell| cell.shard) == beside.map(|cell| cell.shard));
+            peers
+                .filter_map(|&cell| time(cell))
+                .fold(f64::INFINITY, f64::min)
         };
         html! {
             td { (printable(point)) }
@@ -163,7 +183,12 @@ fn heat_map(grid: &Grid) -> Markup {
             }
         }
     };
-    let is_sharded = grid.rows.iter().flat_map(|(_, cells)| cells).flatten().any(|cell| cell.shard.is_some());
+    let is_sharded = grid
+        .rows
+        .iter()
+        .flat_map(|(_, cells)| cells)
+        .flatten()
+        .any(|cell| cell.shard.is_some());
     html! {
         h2 { "Matrix" }
         (table(&[&[Shown::Median.title()], &grid.subjects[..]].concat(), grid.rows.iter().map(row)))
@@ -183,14 +208,20 @@ fn finding(finding: &Finding) -> Markup {
 }
 
 fn bundle(sound: Sound) -> Markup {
-    let Sound { verdict, evidence, whole } = sound;
+    let Sound {
+        verdict,
+        evidence,
+        whole,
+        ..
+    } = sound;
     // A pass that has no figure has nothing to draw, and a matrix has dozens.
     let (bare, mut findings): (Vec<_>, Vec<_>) = verdict
         .findings
         .iter()
         .partition(|finding| finding.result == Judgement::Pass && finding.value.is_none());
     let mut bare_passes = IndexMap::<_, u64>::new();
-    bare.into_iter().for_each(|finding| *bare_passes.entry(&finding.gate).or_default() += 1);
+    bare.into_iter()
+        .for_each(|finding| *bare_passes.entry(&finding.gate).or_default() += 1);
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.result));
     let mut runs: Vec<_> = evidence.cells.iter().collect();
     runs.sort_by_key(|cell| cell.status == Status::Ok);
@@ -206,22 +237,38 @@ fn bundle(sound: Sound) -> Markup {
                 .collect::<Vec<_>>()
                 .join(", "),
         ),
-        ("runner", evidence.phases.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")),
+        (
+            "runner",
+            evidence
+                .phases
+                .iter()
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
+                .join(", "),
+        ),
         ("started", evidence.started.clone()),
-        ("full commit", evidence.checkout.as_ref().map_or("none".into(), |checkout| checkout.commit.clone())),
+        (
+            "full commit",
+            evidence
+                .checkout
+                .as_ref()
+                .map_or("none".into(), |checkout| checkout.commit.clone()),
+        ),
         ("seal SHA-256", evidence.seal_sha256.to_string()),
         ("spec SHA-256", evidence.spec_sha256.to_string()),
     ];
-    let pins =
-        evidence.corpora.iter().map(|corpus| ("corpus pin", format!("{}: {}", corpus.name, corpus.sha256)));
+    let pins = evidence
+        .corpora
+        .iter()
+        .map(|corpus| ("corpus pin", format!("{}: {}", corpus.name, corpus.sha256)));
     html! {
         @if let Some(grid) = Grid::of(evidence) { (heat_map(&grid)) }
         @if !evidence.formats.is_empty() {
             h2 { "Formats" }
-            (table(&trials::COLUMNS, evidence.formats.iter().map(trials::row).map(cells)))
-            @if trials::has_stars(&evidence.formats) { p.aside { (trials::WHOLE_PROCESS) "." } }
+            (table(&data_formats::COLUMNS, evidence.formats.iter().map(data_formats::row).map(cells)))
+            @if data_formats::has_stars(&evidence.formats) { p.aside { (data_formats::WHOLE_PROCESS) "." } }
             h2 { "Costs" }
-            (table(&trials::COST_COLUMNS, trials::cost_rows(&evidence.formats).into_iter().map(cells)))
+            (table(&data_formats::COST_COLUMNS, data_formats::cost_rows(&evidence.formats).into_iter().map(cells)))
         }
         h2 { "Gates" }
         .grid { @for shown in findings.iter().take(MOST_FINDINGS) { (finding(shown)) } }

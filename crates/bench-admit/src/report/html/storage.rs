@@ -1,8 +1,8 @@
 //! How each `storage` grew, from before the first run to after the last.
 
 use bench_format::IndexMap;
-use bench_format::sample::Halves;
-use bench_format::spec::{Metric, Order};
+use bench_format::metric::Metric;
+use bench_format::run::Halves;
 use bench_format::text::{grouped, printable, some_of};
 use bench_verify::Admitted;
 use maud::html;
@@ -25,22 +25,29 @@ pub(super) fn growth(admitted: &Admitted) -> Figures<'_> {
         return Vec::new();
     }
     // Phases share their folders; other subjects each have their own `{work}`.
-    let owner = |subject| (plan.spec.protocol.order != Order::Sequential).then_some(subject);
+    let owner = |subject| (!plan.has_phases()).then_some(subject);
     let mut folders = IndexMap::<_, Growth>::new();
     for before in &run.storage_before {
         let values = [before.physical_bytes, before.file_count]
             .map(|value| vec![2 * Halves::from(value.unwrap_or(0))]);
         folders.insert(
             (owner(before.subject.as_str()), before.name.clone()),
-            Growth { values, ..Growth::default() },
+            Growth {
+                values,
+                ..Growth::default()
+            },
         );
     }
     let read = admitted.each_sample(|cell, sample| {
-        let subject = plan.subject_name(cell);
-        let growth =
-            plan.storage_name(cell, &run.params).and_then(|name| folders.get_mut(&(owner(subject), name)));
+        let subject = plan.subject_of(cell).name.as_str();
+        let growth = plan
+            .storage_name(cell, &run.params)
+            .and_then(|name| folders.get_mut(&(owner(subject), name)));
         if let Some(growth) = growth.filter(|_| sample.physical_bytes.is_some()) {
-            growth.starts.entry(subject).or_insert(growth.values[0].len());
+            growth
+                .starts
+                .entry(subject)
+                .or_insert(growth.values[0].len());
             growth
                 .values
                 .iter_mut()

@@ -1,0 +1,31 @@
+//! From a spec's text to its plan. The keys as they were typed do not leave this module.
+
+mod answers;
+mod build;
+mod cells;
+mod checks;
+mod codec;
+mod command;
+mod error;
+mod gates;
+mod parse;
+mod phases;
+mod projections;
+mod raw;
+mod raw_subject;
+mod rules;
+mod shorthand;
+mod subjects;
+mod suite;
+
+pub use self::error::SpecError;
+pub use self::parse::spec_text;
+pub(crate) use self::raw::Spec;
+use crate::plan::PlanView;
+
+/// `gates` names those to run; `None` is all of them.
+pub fn plan(text: &str, gates: Option<&[String]>) -> Result<PlanView, SpecError> {
+    let (spec, gate_keys) = parse::parse(text)?;
+    let view = build::plan(spec, gate_keys).and_then(|plan| PlanView::new(plan, gates));
+    view.map_err(|fault| SpecError::locate(text, fault))
+}

@@ -1,0 +1,112 @@
+//! Tells each subject's workload from its keys. This is the only place that does.
+
+use typed_index_collections::TiVec;
+
+use super::raw::Spec;
+use super::raw_subject::{self, Cache};
+use super::{codec, command, suite};
+use crate::cell::CORPUS;
+use crate::fault::{Fault, require};
+use crate::ids::SubjectId;
+use crate::placeholder;
+use crate::plan::{Environment, Expect, Hooks, Samples, Subject, Workload};
+
+pub(super) fn all(spec: &Spec) -> Result<TiVec<SubjectId, Subject>, Fault> {
+    let subjects = spec.subject.iter().map(|(name, keys)| {
+        subject(spec, name, keys).map_err(|fault| fault.within(&["subject", name]))
+    });
+    subjects.collect()
+}
+
+fn workload(spec: &Spec, name: &str, keys: &raw_subject::Subject) -> Result<Workload, Fault> {
+    require(
+        keys.encode.is_some() == keys.decode.is_some(),
+        &[],
+        "a codec needs both `encode` and `decode`",
+    )?;
+    let forms = [
+        keys.command.is_some(),
+        keys.shell.is_some(),
+        keys.encode.is_some(),
+        keys.builtin.is_some(),
+    ];
+    let message = "a subject has one of `command`, `shell`, `encode` with `decode`, or `builtin`";
+    require(
+        forms.into_iter().filter(|&given| given).count() == 1,
+        &[],
+        message,
+    )?;
+    if keys.list.is_none() {
+        suite::require_no_suite_keys(spec, keys)?;
+    }
+    Ok(
+        match (keys.command.as_ref().or(keys.shell.as_ref()), &keys.list) {
+            (Some(line), None) => Workload::Command(command::command(spec, keys, line)?.into()),
+            (Some(line), Some(list)) => {
+                Workload::Suite(suite::suite(spec, keys, line, list)?.into())
+            }
+            (None, None) => Workload::Codec(codec::codec(spec, name, keys)?.into()),
+            (None, Some(_)) => return Err(Fault::at(&["list"], "a codec has no cases")),
+        },
+    )
+}
+
+fn subject(spec: &Spec, name: &str, keys: &raw_subject::Subject) -> Result<Subject, Fault> {
+    let workload = workload(spec, name, keys)?;
+    let typed = keys.expect.or(&spec.expect);
+    let of_any = Expect {
+        exit_code: typed.exit_code.unwrap_or(0),
+        stderr_bytes: typed.stderr_bytes,
+        ..Expect::default()
+    };
+    let expect = match workload {
+        // Its stdin and stdout are its data, which the round trip checks.
+        Workload::Codec(_) => of_any,
+        Workload::Command(_) | Workload::Suite(_) => Expect {
+            stdout_bytes: typed.stdout_bytes,
+            stdout_sha256: typed.stdout_sha256,
+            stdin_consumed: typed.stdin_consumed,
+            ..of_any
+        },
+    };
+    let is_axis = |name: &str| name == CORPUS || spec.matrix.contains_key(name);
+    let mentioned = keys
+        .texts()
+        .flat_map(|(_, text, shell)| placeholder::names(text, shell, is_axis));
+    Ok(Subject {
+        name: name.into(),
+        workload,
+        mentioned_axes: mentioned.map(Into::into).collect(),
+        environment: Environment {
+            variables: keys
+                .env
+                .iter()
+                .map(|(name, value)| (name.clone(), value.0.clone()))
+                .collect(),
+            inherits: keys.inherit_env.unwrap_or(true),
+        },
+        hooks: Hooks {
+            setup: keys.setup.clone(),
+            prepare: keys.prepare.clone(),
+            cleanup: keys.cleanup.clone(),
+            version: keys.version.clone(),
+        },
+        expect,
+        warmups: keys.warmups.or(spec.protocol.warmups),
+        samples: keys
+            .samples
+            .or(spec.protocol.samples)
+            .unwrap_or(Samples::Auto),
+        is_cold: keys.cache.or(spec.protocol.cache) == Some(Cache::Cold),
+        forbidden: spec
+            .guard
+            .forbid
+            .iter()
+            .filter(|program| !keys.allow.contains(program))
+            .cloned()
+            .collect(),
+        input: keys.input.clone(),
+        records: keys.record.clone(),
+        attach: keys.attach.clone(),
+    })
+}

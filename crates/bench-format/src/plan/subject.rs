@@ -1,0 +1,134 @@
+//! What is measured: what all subjects share, and the workload that sets each apart.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::codec::Codec;
+use super::command::Command;
+use super::command_line::CommandLine;
+use super::protocol::Samples;
+use super::suite::Suite;
+use crate::digest::Digest;
+use crate::gate::Rule;
+use crate::metric::Metric;
+
+#[derive(Debug)]
+pub struct Subject {
+    pub name: String,
+    pub workload: Workload,
+    /// The axes of the matrix that it mentions, and `corpus` if it mentions that.
+    pub mentioned_axes: BTreeSet<String>,
+    pub environment: Environment,
+    pub hooks: Hooks,
+    pub expect: Expect,
+    /// `None` leaves it to the layout and the gates.
+    pub warmups: Option<u32>,
+    pub samples: Samples,
+    /// The page cache is dropped before each run.
+    pub is_cold: bool,
+    /// The programs of `[guard] forbid` that it does not `allow`.
+    pub forbidden: Vec<String>,
+    /// A file or folder whose digest is recorded before each run.
+    pub input: Option<String>,
+    pub records: IndexMap<String, Record>,
+    pub attach: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Workload {
+    Command(Arc<Command>),
+    Codec(Arc<Codec>),
+    Suite(Arc<Suite>),
+}
+
+#[derive(Debug)]
+pub struct Environment {
+    pub variables: IndexMap<String, String>,
+    /// Otherwise it gets only those, and `PATH`.
+    pub inherits: bool,
+}
+
+#[derive(Debug)]
+pub struct Hooks {
+    pub setup: Option<CommandLine>,
+    pub prepare: Option<CommandLine>,
+    pub cleanup: Option<CommandLine>,
+    pub version: Option<CommandLine>,
+}
+
+/// What every run must do.
+#[derive(Debug, Default)]
+pub struct Expect {
+    pub exit_code: u8,
+    pub stdout_bytes: Option<u64>,
+    pub stdout_sha256: Option<Digest>,
+    pub stderr_bytes: Option<u64>,
+    pub stdin_consumed: Option<bool>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Record {
+    pub command: CommandLine,
+    /// Text that must not appear in the output, in any case.
+    pub forbid: Option<String>,
+}
+
+impl Workload {
+    /// The one process that each run starts. A codec has two, and may start each many times.
+    pub fn command(&self) -> Option<&Command> {
+        match self {
+            Self::Command(command) => Some(command),
+            Self::Suite(suite) => Some(&suite.command),
+            Self::Codec(_) => None,
+        }
+    }
+
+    pub fn storage(&self) -> Option<&str> {
+        self.command()?.storage.as_deref()
+    }
+
+    /// Each run is repeated, untimed, for this many iterations in one process.
+    pub fn iterations(&self) -> Option<u32> {
+        match self {
+            Self::Command(command) => command.iterations,
+            Self::Codec(codec) => codec.iterations(),
+            Self::Suite(_) => None,
+        }
+    }
+
+    /// It runs in every shard, on that shard's slice of the cases.
+    pub fn is_sliced(&self) -> bool {
+        matches!(self, Self::Suite(suite) if suite.is_sliced)
+    }
+}
+
+impl Subject {
+    /// Why `rule` cannot judge this subject, if it cannot.
+    pub(crate) fn misfit(&self, rule: &Rule) -> Option<String> {
+        let name = &self.name;
+        match (rule, &self.workload) {
+            (Rule::Codec(_), Workload::Codec(_)) | (Rule::Suite(_), Workload::Suite(_)) => None,
+            (Rule::Codec(_), _) => Some(format!(
+                "this gate needs a codec, and `{name}` is a command"
+            )),
+            (Rule::Suite(_), _) => Some(format!(
+                "this gate needs to know the cases: give `{name}` a `list` command"
+            )),
+            (Rule::Runs(_) | Rule::Paired(_), workload) => {
+                let metric = rule.metric().filter(|metric| metric.is_of_storage())?;
+                let is_of_store =
+                    matches!(workload, Workload::Codec(_)) && *metric == Metric::StoredBytes;
+                (!is_of_store && workload.storage().is_none()).then(|| {
+                    format!(
+                        "this metric needs a codec's store or a `storage`, and `{name}` has none"
+                    )
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! `run.json`: who ran what, and the raw counts. It holds no ratio, statistic or verdict.
+
+use std::collections::{BTreeMap, HashMap};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::cases::Inventory;
+use super::host::Host;
+use super::phases::{Identity, Probe, RunnerPhase, SharedWork, StorageBefore};
+use super::replies::ComprehensionRecord;
+use super::shard::{Shard, Weights};
+use super::store::StoreRecord;
+use crate::cell::{Cell, unique_keys};
+use crate::digest::{Digest, ListedFile, listing_digest};
+use crate::gate::Reference;
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Run {
+    pub format_version: u32,
+    /// The name that the bundle was given.
+    pub id: String,
+    /// RFC 3339, in UTC.
+    pub started: String,
+    pub runner: Runner,
+    pub host: Host,
+    /// `null` outside a git checkout.
+    pub checkout: Option<Checkout>,
+    /// Orders the shuffled rounds.
+    pub seed: Digest,
+    /// The gates that `--gates` chose; `null` for all.
+    pub gates: Option<Vec<String>>,
+    #[serde(deserialize_with = "unique_keys")]
+    pub params: BTreeMap<String, String>,
+    /// Under `--corpus`, the digest of the spec that `spec.toml` was derived from.
+    pub derived_from: Option<Digest>,
+    #[serde(deserialize_with = "unique_keys")]
+    pub corpora: BTreeMap<String, CorpusRecord>,
+    pub executables: Vec<Executable>,
+    pub versions: Vec<Version>,
+    /// One for each codec cell whose first `encode` was `ok`.
+    pub stores: Vec<StoreRecord>,
+    #[serde(default)]
+    pub records: Vec<Recorded>,
+    #[serde(default)]
+    pub footprints: Vec<Footprint>,
+    /// The subjects whose `setup` left a process running.
+    #[serde(default)]
+    pub servers: Vec<String>,
+    /// A cell is cold, and the runner may drop the page cache.
+    #[serde(default)]
+    pub drops_cache: bool,
+    /// `null` for a run in one piece.
+    pub shard: Option<Shard>,
+    pub weights: Option<Weights>,
+    /// The globs of `--cases`.
+    #[serde(default)]
+    pub cases: Vec<String>,
+    /// One for each cell that has a `list`.
+    #[serde(default)]
+    pub inventories: Vec<Inventory>,
+    /// One for each program that `[guard]` forbids.
+    #[serde(default)]
+    pub probes: Vec<Probe>,
+    /// One for each cell that an `accuracy` gate reads.
+    #[serde(default, rename = "quizzes")]
+    pub comprehension: Vec<ComprehensionRecord>,
+    /// Under `sequential`.
+    pub shared_work: Option<SharedWork>,
+    #[serde(default)]
+    pub storage_before: Vec<StorageBefore>,
+    #[serde(default)]
+    pub identity: Identity,
+    #[serde(default)]
+    pub phases: Vec<RunnerPhase>,
+    /// False if the run was interrupted, or stopped by an error.
+    pub complete: bool,
+    /// The runner signed the seal, so the signature must still be there.
+    pub signed: bool,
+}
+
+impl Run {
+    /// Some codec did not give its corpus back.
+    pub fn has_mismatch(&self) -> bool {
+        self.stores.iter().any(|store| store.mismatch.is_some())
+    }
+
+    /// The digest of each program, by subject and name.
+    pub fn programs(&self) -> HashMap<(&str, &str), Digest> {
+        let programs = self.executables.iter().filter(|file| !file.attached);
+        programs
+            .map(|file| ((file.subject.as_str(), file.name.as_str()), file.sha256))
+            .collect()
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Runner {
+    pub version: String,
+    pub compiler: String,
+    pub profile: String,
+}
+
+/// The git checkout that holds the spec, before the run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Checkout {
+    pub commit: String,
+    /// It has changed or untracked files, or does not track the spec.
+    pub dirty: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CorpusRecord {
+    /// Pinned by its listing, not as a single file.
+    pub folder: bool,
+    /// Sorted by name.
+    pub files: Vec<ListedFile>,
+    /// A subject altered the runner's copy.
+    pub changed: bool,
+    pub references: Vec<ReferenceSize>,
+}
+
+impl CorpusRecord {
+    pub fn pin(&self) -> Digest {
+        match &self.files[..] {
+            [file] if !self.folder => file.sha256,
+            files => listing_digest(files),
+        }
+    }
+
+    pub fn reference(&self, level: i32, framing: Reference) -> Option<&ReferenceSize> {
+        self.references
+            .iter()
+            .find(|size| size.level == level && size.framing == framing)
+    }
+}
+
+/// The size of a corpus under zstd.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReferenceSize {
+    pub level: i32,
+    pub framing: Reference,
+    /// The zstd library's version.
+    pub library: String,
+    pub bytes: u64,
+}
+
+/// A program that a subject starts, or a file that it attaches.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Executable {
+    pub subject: String,
+    /// As the spec spells it, with axes and parameters filled in.
+    pub name: String,
+    pub attached: bool,
+    /// After `setup`.
+    pub sha256: Digest,
+    /// After the last run; `null` if it was gone.
+    pub sha256_after: Option<Digest>,
+    /// It was written or replaced in between, whatever its digest at the end.
+    pub touched: bool,
+}
+
+impl Executable {
+    pub fn has_changed(&self) -> bool {
+        self.touched || self.sha256_after != Some(self.sha256)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Version {
+    pub subject: String,
+    pub output: String,
+}
+
+/// The output of one `record` command for one cell.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Recorded {
+    pub cell: Cell,
+    pub name: String,
+    /// Its name under `artifacts/outputs`; `null` if the command failed.
+    pub sha256: Option<Digest>,
+}
+
+/// The size of a subject's `storage`, after the last run.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Footprint {
+    pub subject: String,
+    /// As the spec spells it, with axes and parameters filled in.
+    pub name: String,
+    pub stored_bytes: u64,
+    /// The sum over its files, each at level 6. `null` for a store with over 1 GiB of holes, unless a gate reads it.
+    pub gzip_bytes: Option<u64>,
+}

@@ -1,0 +1,192 @@
+//! One line of `samples.jsonl`: what was seen of one run.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::cell::{Cell, unique_keys};
+use crate::digest::Digest;
+use crate::metric::Metric;
+
+/// The metrics that in-process iterations report: the first, each later one, and the memory before them.
+pub const COLD_NS: &str = "cold_ns";
+pub const WARM_NS: &str = "warm_ns";
+pub const RSS_BEFORE_BYTES: &str = "rss_before_bytes";
+
+/// Twice a value, so that the median of an even count is still an integer.
+pub type Halves = u128;
+
+/// One run. What could not be measured is `null`.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Sample<'a> {
+    /// Its line, from 0.
+    pub seq: u64,
+    #[serde(borrow)]
+    #[schemars(with = "Cell")]
+    pub cell: &'a RawValue,
+    /// From 1, among the warm-ups or among the samples.
+    pub round: u32,
+    pub warmup: bool,
+    pub outcome: Outcome,
+    /// On a monotonic clock that starts with the runner.
+    pub start_ns: u64,
+    pub wall_ns: Option<u64>,
+    /// User and system time of the whole process tree.
+    pub cpu_ns: Option<u64>,
+    /// The part of `cpu_ns` that was spent outside the kernel.
+    pub user_ns: Option<u64>,
+    pub peak_rss_bytes: Option<u64>,
+    pub peak_rss_method: Option<RssMethod>,
+    /// Bytes that the tree got from `read` and its kin, cached or not.
+    pub read_bytes: Option<u64>,
+    pub exit_code: Option<i32>,
+    /// The signal that ended it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signal: Option<i32>,
+    pub stdout_bytes: Option<u64>,
+    pub stdout_sha256: Option<Digest>,
+    pub stderr_bytes: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stdin_consumed: Option<bool>,
+    /// What went wrong that the exit status does not show.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub incident: Option<Incident>,
+    /// The size of what an `encode` wrote.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stored_bytes: Option<u64>,
+    /// The digest of the listing of the files that a codec wrote.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub files_sha256: Option<Digest>,
+    /// Of the first store or stdout, by o200k and by cl100k, if they are counted and it is text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<[u64; 2]>,
+    /// Why the codec refused the data.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unsupported: Option<String>,
+    /// The digest of the subject's `input`, just before the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input_sha256: Option<Digest>,
+    /// Of the subject's `storage`, after the run: the space that it takes on the disk.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub physical_bytes: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file_count: Option<u64>,
+    /// For each program that is forbidden to this run, the launches that the guard saw.
+    #[serde(
+        default,
+        skip_serializing_if = "BTreeMap::is_empty",
+        deserialize_with = "unique_keys"
+    )]
+    pub launches: BTreeMap<String, u64>,
+    /// Every value from the report channel, by metric.
+    #[serde(
+        default,
+        skip_serializing_if = "BTreeMap::is_empty",
+        deserialize_with = "unique_keys"
+    )]
+    pub reported: BTreeMap<String, Vec<u64>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Outcome {
+    Ok,
+    Timeout,
+    Error,
+    WrongOutput,
+    LeakedProcess,
+    GuardTripped,
+    Skipped,
+}
+
+/// `wait4` is the largest process's high-water mark. `sampled-tree` is the largest sum over the
+/// processes that ran at once, where that is more.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum RssMethod {
+    Wait4,
+    SampledTree,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Incident {
+    TimedOut,
+    LeftProcesses,
+    NotStarted,
+    PrepareFailed,
+    NoOutput,
+    BadReport,
+}
+
+impl<'a> Sample<'a> {
+    /// A sample with nothing measured.
+    pub fn skipped(seq: u64, cell: &'a RawValue, round: u32, warmup: bool, start_ns: u64) -> Self {
+        Self {
+            seq,
+            cell,
+            round,
+            warmup,
+            outcome: Outcome::Skipped,
+            start_ns,
+            wall_ns: None,
+            cpu_ns: None,
+            user_ns: None,
+            peak_rss_bytes: None,
+            peak_rss_method: None,
+            read_bytes: None,
+            exit_code: None,
+            signal: None,
+            stdout_bytes: None,
+            stdout_sha256: None,
+            stderr_bytes: None,
+            stdin_consumed: None,
+            incident: None,
+            stored_bytes: None,
+            files_sha256: None,
+            tokens: None,
+            unsupported: None,
+            input_sha256: None,
+            physical_bytes: None,
+            file_count: None,
+            launches: BTreeMap::new(),
+            reported: BTreeMap::new(),
+        }
+    }
+
+    /// A run counts with the median of the values that it reported.
+    pub fn metric(&self, metric: &Metric) -> Option<Halves> {
+        let value = match metric {
+            Metric::Wall => self.wall_ns,
+            Metric::Cpu => self.cpu_ns,
+            Metric::PeakRss => self.peak_rss_bytes,
+            Metric::ReadBytes => self.read_bytes,
+            Metric::StdoutBytes => self.stdout_bytes,
+            Metric::StoredBytes => self.stored_bytes,
+            Metric::GzipBytes => None,
+            Metric::TokensO200k => self.tokens.map(|[count, _]| count),
+            Metric::TokensCl100k => self.tokens.map(|[_, count]| count),
+            Metric::PhysicalBytes => self.physical_bytes,
+            Metric::FileCount => self.file_count,
+            Metric::Reported(name) => {
+                let mut values = self
+                    .reported
+                    .get(name)
+                    .filter(|values| !values.is_empty())?
+                    .clone();
+                values.sort_unstable();
+                return Some(
+                    Halves::from(values[(values.len() - 1) / 2])
+                        + Halves::from(values[values.len() / 2]),
+                );
+            }
+        };
+        value.map(|value| 2 * Halves::from(value))
+    }
+}

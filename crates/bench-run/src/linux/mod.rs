@@ -1,0 +1,9 @@
+//! Every call that is particular to Linux, and every read of `/proc` and `/sys`.
+
+pub mod clock;
+pub mod disk;
+pub mod host;
+pub mod interrupt;
+pub mod open_watch;
+pub mod page_cache;
+pub mod supervisor;

@@ -1,0 +1,100 @@
+//! The runner's end of a helper.
+
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use bench_format::plan::OWN_PROGRAM;
+
+use super::job::{Job, Observation, Reply};
+use super::{helper, tree};
+
+use crate::base::error::Error;
+use crate::linux::interrupt;
+
+pub struct Supervisor {
+    socket: BufReader<UnixStream>,
+    line: Vec<u8>,
+}
+
+impl Supervisor {
+    pub fn start() -> Result<Self, Error> {
+        let start = || -> io::Result<Self> {
+            // The helper falls to the runner, and so does its tree, should it be killed.
+            nix::sys::prctl::set_child_subreaper(true)?;
+            let (socket, theirs) = UnixStream::pair()?;
+            socket.set_read_timeout(Some(Duration::from_millis(100)))?;
+            let mut starter = Command::new(OWN_PROGRAM)
+                .arg0(helper::NAME)
+                .stdin(OwnedFd::from(theirs))
+                .stdout(Stdio::null())
+                .process_group(0)
+                .spawn()?;
+            std::thread::spawn(move || starter.wait());
+            Ok(Self {
+                socket: BufReader::new(socket),
+                line: Vec::new(),
+            })
+        };
+        start().map_err(Error::Supervisor)
+    }
+
+    /// Runs `job` to its end. A Ctrl-C or SIGTERM from now on kills it.
+    pub fn run(&mut self, job: &Job) -> Result<Observation, Error> {
+        match self.exchange(job) {
+            Ok(Some(observation)) => Ok(observation),
+            Ok(None) => Err(Error::Interrupted),
+            Err(error) => Err(Error::Supervisor(error)),
+        }
+    }
+
+    fn exchange(&mut self, job: &Job) -> io::Result<Option<Observation>> {
+        if interrupt::take() {
+            return Ok(None);
+        }
+        self.line.clear();
+        serde_json::to_writer(&mut self.line, job)?;
+        self.line.push(b'\n');
+        self.socket.get_mut().write_all(&self.line)?;
+        self.line.clear();
+        let mut cancelled = false;
+        loop {
+            match self.socket.read_until(b'\n', &mut self.line) {
+                Ok(_) if self.line.ends_with(b"\n") => break,
+                Ok(_) => {
+                    tree::Tree::default().kill(&mut |_, _| {});
+                    return Err(io::Error::other("its helper process was killed"));
+                }
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                    if interrupt::take() {
+                        // Anything that the helper hears during a job cancels it.
+                        self.socket.get_mut().write_all(b"\n")?;
+                        cancelled = true;
+                    }
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        let observation = serde_json::from_slice::<Reply>(&self.line)?.map_err(io::Error::other)?;
+        // The signal may have reached the child too, and that is no fault of the subject's.
+        Ok((!cancelled && !interrupt::take()).then_some(observation))
+    }
+}
+
+impl Drop for Supervisor {
+    /// The helper kills what is left of its tree, such as a server that `setup` started.
+    fn drop(&mut self) {
+        let socket = self.socket.get_mut();
+        socket
+            .shutdown(Shutdown::Write)
+            .and_then(|()| socket.set_read_timeout(None))
+            .ok();
+        // The socket closes when the helper is done.
+        io::copy(socket, &mut io::sink()).ok();
+    }
+}

@@ -1,0 +1,62 @@
+//! What the runner and its helper say to each other.
+
+use std::path::PathBuf;
+
+use bench_format::digest::Digest;
+use bench_format::run::{Incident, RssMethod};
+use serde::{Deserialize, Serialize};
+
+/// One process to start and watch.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Job {
+    pub program: PathBuf,
+    pub argv: Vec<String>,
+    pub folder: PathBuf,
+    pub env: Vec<(String, String)>,
+    pub inherit_env: bool,
+    /// Variables that it does not inherit in any case.
+    pub withheld: Vec<String>,
+    /// A file that is fed through a pipe.
+    pub stdin: Option<PathBuf>,
+    pub output: Output,
+    /// A log that also gets both streams, as they come.
+    pub copy_to: Option<PathBuf>,
+    pub timeout_ns: u64,
+    pub cpus: Vec<usize>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Output {
+    /// Stdout is counted, and hashed once the clock has stopped. Till then, what does not fit in
+    /// memory waits in `spool`; past `most_bytes` it is only counted.
+    Hashed { spool: PathBuf, most_bytes: u64 },
+    /// Stdout goes to a file.
+    Saved(PathBuf),
+    /// For a hook: both streams are appended to a file, and processes may stay behind.
+    Logged(PathBuf),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Observation {
+    /// On the clock of `clock::now_ns`.
+    pub start_ns: u64,
+    pub wall_ns: u64,
+    pub cpu_ns: u64,
+    pub user_ns: u64,
+    pub peak_rss: Option<(u64, RssMethod)>,
+    pub read_bytes: Option<u64>,
+    pub exit_code: Option<i32>,
+    pub signal: Option<i32>,
+    pub stdout_bytes: u64,
+    pub stdout_sha256: Option<Digest>,
+    pub stderr_bytes: u64,
+    /// The end of stderr, or why the process could not be started.
+    pub stderr_tail: String,
+    pub stdin_consumed: Option<bool>,
+    pub incident: Option<Incident>,
+    /// A hook left a process running.
+    pub started_server: bool,
+}
+
+/// The helper's answer to a job. The error is its own, not the child's.
+pub(super) type Reply = Result<Observation, String>;

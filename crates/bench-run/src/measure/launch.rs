@@ -1,0 +1,280 @@
+//! From a cell and one of its subject's commands to the job that runs it.
+
+use std::borrow::Cow;
+use std::env;
+use std::path::{Path, PathBuf};
+
+use bench_format::TiVec;
+use bench_format::cell::CORPUS;
+use bench_format::ids::{CellId, CorpusId};
+use bench_format::placeholder::{self, CASES, INPUT, JUNIT, NAMED_CORPUS, OUTPUT, WORK};
+use bench_format::plan::{CommandLine, Params, PlanView, Work as CellWork};
+
+use crate::base::work::Work;
+use crate::inputs::corpus::Staged;
+use crate::inputs::spec_file::SpecFile;
+use crate::linux::supervisor::{Job, Output};
+
+/// The variable that names the report channel's file.
+pub const REPORT_VARIABLE: &str = "BENCH_REPORT";
+pub const ITERATIONS_VARIABLE: &str = "BENCH_ITERATIONS";
+/// No child of a spec that has a `[model]` inherits these.
+pub const KEY_VARIABLES: [&str; 2] = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY"];
+
+/// How much of a `version` command's output is recorded.
+const VERSION_CHARS: usize = 1000;
+/// Unless `[expect]` needs the digest, more output than this is counted but not hashed.
+const HASHED_BYTES: u64 = 1 << 30;
+
+/// Everything that placeholders stand for.
+#[derive(Clone, Copy)]
+pub struct Launcher<'a> {
+    pub spec: &'a SpecFile,
+    /// The part of the spec that this run covers.
+    pub plan: &'a PlanView,
+    pub params: &'a Params,
+    pub corpora: &'a TiVec<CorpusId, Staged>,
+    pub work: &'a Work,
+}
+
+/// The paths of one codec process.
+#[derive(Clone, Copy, Default)]
+pub struct Paths<'a> {
+    pub input: Option<&'a Path>,
+    pub output: Option<&'a Path>,
+    /// In place of the subject's `{work}`.
+    pub work: Option<&'a Path>,
+}
+
+/// A job in the spec's folder, whose caller sets where the output goes.
+pub fn untimed(spec: &SpecFile, argv: Vec<String>, env: Vec<(String, String)>) -> Job {
+    let keys = spec.plan.model.iter().flat_map(|_| KEY_VARIABLES);
+    let mut job = Job {
+        program: PathBuf::new(),
+        argv,
+        folder: spec.folder().into(),
+        env,
+        inherit_env: true,
+        stdin: None,
+        output: Output::Saved(PathBuf::new()),
+        withheld: keys.chain([ITERATIONS_VARIABLE]).map(Into::into).collect(),
+        copy_to: None,
+        timeout_ns: spec.plan.protocol.timeout_ns,
+        cpus: Vec::new(),
+    };
+    resolve_program(&mut job);
+    job
+}
+
+fn resolve_program(job: &mut Job) {
+    job.program = find_program(job, &job.argv[0]).unwrap_or_else(|| job.folder.join(&job.argv[0]));
+}
+
+/// Where `name` leads from the job's folder and `PATH`.
+pub fn find_program(job: &Job, name: &str) -> Option<PathBuf> {
+    let own = job
+        .env
+        .iter()
+        .find(|(name, _)| name == "PATH")
+        .map(|(_, path)| path.into());
+    which::which_in(name, own.or_else(|| env::var_os("PATH")), &job.folder).ok()
+}
+
+impl<'a> Launcher<'a> {
+    /// The subject's `{work}`.
+    pub fn work_folder(&self, cell: CellId) -> PathBuf {
+        if self.plan.has_phases() {
+            self.shared_work_folder()
+        } else {
+            self.work.numbered("work", self.plan.cells[cell].subject)
+        }
+    }
+
+    /// The `{work}` of every phase.
+    pub fn shared_work_folder(&self) -> PathBuf {
+        self.work.numbered("work", 0_usize)
+    }
+
+    pub fn report_file(&self) -> PathBuf {
+        self.work.root().join("report.jsonl")
+    }
+
+    pub fn cases_file(&self, cell: CellId) -> PathBuf {
+        self.work.numbered("cases", cell)
+    }
+
+    pub fn junit_file(&self) -> PathBuf {
+        self.work.root().join("junit.xml")
+    }
+
+    /// Where a stdout that the bundle may keep is written.
+    pub fn output_file(&self) -> PathBuf {
+        self.work.root().join("output")
+    }
+
+    /// It holds only the stand-in of the program at that place in `forbid`.
+    pub fn stand_in_folder(&self, program: usize) -> PathBuf {
+        self.work.root().join("guard").join(program.to_string())
+    }
+
+    pub fn is_stand_in(&self, path: &Path) -> bool {
+        path.starts_with(self.work.root().join("guard"))
+    }
+
+    /// `own`, or else the runner's `PATH`, with these programs' stand-ins before it.
+    pub fn path_behind_stand_ins(
+        &self,
+        programs: impl IntoIterator<Item = usize>,
+        own: Option<String>,
+    ) -> String {
+        let folders = programs
+            .into_iter()
+            .map(|program| self.stand_in_folder(program).to_string_lossy().into_owned());
+        let inherited = || Some(env::var_os("PATH")?.to_string_lossy().into_owned());
+        folders
+            .chain(own.or_else(inherited))
+            .collect::<Vec<_>>()
+            .join(":")
+    }
+
+    /// The programs that `cell` may not launch, with their places in `forbid`.
+    pub fn forbidden(&self, cell: CellId) -> impl Iterator<Item = (usize, &'a String)> {
+        let forbidden = &self.plan.subject_of(cell).forbidden;
+        self.plan
+            .guarded
+            .iter()
+            .enumerate()
+            .filter(|(_, program)| forbidden.contains(program))
+    }
+
+    fn lookup(&self, cell: CellId, paths: Paths, name: &str) -> Option<Cow<'a, str>> {
+        let is_suite = matches!(self.plan.cells[cell].work, CellWork::Suite(_));
+        let path = match name {
+            WORK => paths
+                .work
+                .map_or_else(|| self.work_folder(cell), Into::into),
+            INPUT => paths.input?.into(),
+            OUTPUT => paths.output?.into(),
+            CORPUS => self.corpora[self.plan.cells[cell].corpus?].path(),
+            CASES if is_suite => self.cases_file(cell),
+            JUNIT if is_suite => self.junit_file(),
+            _ => match name.strip_prefix(NAMED_CORPUS) {
+                Some(corpus) => self.corpora[self.plan.corpus_named(corpus)?].path(),
+                None => return self.plan.setting(cell, self.params, name).map(Into::into),
+            },
+        };
+        Some(path.to_string_lossy().into_owned().into())
+    }
+
+    pub fn fill(&self, cell: CellId, text: &str) -> String {
+        placeholder::fill(text, |name| self.lookup(cell, Paths::default(), name))
+    }
+
+    /// Where a path that the cell's subject spells leads.
+    pub fn path(&self, cell: CellId, text: &str) -> PathBuf {
+        self.spec.folder().join(self.fill(cell, text))
+    }
+
+    /// Takes the paths that are private out of a child's text.
+    pub fn redactor(&self) -> impl Fn(&str) -> String + use<> {
+        let folders = [
+            (Some(self.work.root().into()), "<work>"),
+            (self.spec.folder().canonicalize().ok(), "<spec>"),
+            (env::home_dir(), "~"),
+        ];
+        let folders = folders
+            .into_iter()
+            .filter_map(|(folder, name)| Some((folder?.to_str()?.to_owned(), name)));
+        let folders: Vec<_> = folders.filter(|(folder, _)| folder.len() > 1).collect();
+        move |text| {
+            folders
+                .iter()
+                .fold(text.into(), |text: String, (folder, name)| {
+                    text.replace(folder, name)
+                })
+        }
+    }
+
+    /// The start of `text` from a child, without those paths.
+    pub fn fit_for_bundle(&self, text: &str) -> String {
+        self.redactor()(text)
+            .trim()
+            .chars()
+            .take(VERSION_CHARS)
+            .collect()
+    }
+
+    pub fn hook(&self, cell: CellId, line: &CommandLine) -> Job {
+        self.job(
+            cell,
+            line.argv(|name| self.lookup(cell, Paths::default(), name)),
+            Paths::default(),
+        )
+    }
+
+    /// `prepare` belongs to a run, so it is under the guard too.
+    pub fn guarded(&self, cell: CellId, mut job: Job) -> Job {
+        let programs: Vec<_> = self.forbidden(cell).map(|(program, _)| program).collect();
+        if !programs.is_empty() {
+            let own = job
+                .env
+                .extract_if(.., |(name, _)| name == "PATH")
+                .last()
+                .map(|(_, path)| path);
+            job.env
+                .push(("PATH".into(), self.path_behind_stand_ins(programs, own)));
+            resolve_program(&mut job);
+        }
+        job
+    }
+
+    pub fn timed(&self, cell: CellId, line: &CommandLine, paths: Paths) -> Job {
+        let mut argv = line.argv(|name| self.lookup(cell, paths, name));
+        // A decoder's `{work}` is fresh, but its program may be one that `setup` built.
+        if let CommandLine::Argv(typed) = line {
+            argv[0] = self.fill(cell, &typed[0].0);
+        }
+        self.timed_argv(cell, argv, paths)
+    }
+
+    pub fn timed_argv(&self, cell: CellId, argv: Vec<String>, paths: Paths) -> Job {
+        let subject = self.plan.subject_of(cell);
+        let mut job = self.guarded(cell, self.job(cell, argv, paths));
+        job.env.push((
+            REPORT_VARIABLE.into(),
+            self.report_file().to_string_lossy().into(),
+        ));
+        if let Some(command) = subject.workload.command() {
+            job.stdin = command.stdin.as_ref().map(|stdin| self.path(cell, stdin));
+            if let Some(folder) = &command.folder {
+                job.folder = self.path(cell, folder);
+                resolve_program(&mut job);
+            }
+        }
+        let most_bytes = if subject.expect.stdout_sha256.is_some() {
+            u64::MAX
+        } else {
+            HASHED_BYTES
+        };
+        job.output = Output::Hashed {
+            spool: self.work.root().join("stdout"),
+            most_bytes,
+        };
+        job.cpus.clone_from(&self.plan.protocol.cpus);
+        job
+    }
+
+    fn job(&self, cell: CellId, argv: Vec<String>, paths: Paths) -> Job {
+        let environment = &self.plan.subject_of(cell).environment;
+        let fill = |value: &str| placeholder::fill(value, |name| self.lookup(cell, paths, name));
+        let env = environment
+            .variables
+            .iter()
+            .map(|(name, value)| (name.clone(), fill(value)))
+            .collect();
+        Job {
+            inherit_env: environment.inherits,
+            ..untimed(self.spec, argv, env)
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Generates, copies and checks the corpora.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::PathBuf;
+
+use bench_format::TiVec;
+use bench_format::ids::CorpusId;
+use bench_format::placeholder::OUTPUT;
+use bench_format::plan::Source;
+
+use crate::base::error::{AtPath, Error};
+use crate::base::files;
+use crate::base::progress::Progress;
+use crate::base::work::Work;
+use crate::inputs::corpus::{self, CorpusError, Needs, Staged, dataset};
+use crate::inputs::spec_file::SpecFile;
+use crate::measure::hooks::Hooks;
+use crate::measure::launch;
+
+/// `others` is the data that `--corpus` gives in place of some.
+pub fn stage(
+    spec: &SpecFile,
+    others: &BTreeMap<CorpusId, PathBuf>,
+    work: &Work,
+    hooks: &mut Hooks,
+    progress: &Progress,
+) -> Result<TiVec<CorpusId, Staged>, Error> {
+    let corpora = || spec.plan.corpora.iter_enumerated();
+    if let Some((_, unpinned)) =
+        corpora().find(|(id, corpus)| corpus.pin.is_none() && !others.contains_key(id))
+    {
+        return Err(CorpusError::Unpinned.refusal(&unpinned.name));
+    }
+    let mut all = TiVec::new();
+    for (id, corpus) in corpora() {
+        progress.step(&format!("pinning corpus `{}`", corpus.name));
+        let refuse = |error: CorpusError| error.refusal(&corpus.name);
+        let origin = match others.get(&id) {
+            Some(other) => other.clone(),
+            None => origin(spec, id, work, hooks)?,
+        };
+        let needs = Needs::of(&spec.plan, id);
+        let staged = Staged::new(
+            &origin,
+            &corpus.files,
+            needs,
+            work.numbered("corpus", id),
+            progress,
+        )
+        .map_err(refuse)?;
+        if !others.contains_key(&id) {
+            corpus::require_pin(corpus, &staged.record).map_err(refuse)?;
+        }
+        all.push(staged);
+    }
+    Ok(all)
+}
+
+/// Where a corpus lies, once it is generated if it has to be.
+pub fn origin(
+    spec: &SpecFile,
+    id: CorpusId,
+    work: &Work,
+    hooks: &mut Hooks,
+) -> Result<PathBuf, Error> {
+    let (corpus, output) = (&spec.plan.corpora[id], work.numbered("generated", id));
+    match &corpus.source {
+        Source::Path(path) => Ok(spec.folder().join(path)),
+        Source::Command(line) => {
+            let argv = line.argv(|name| (name == OUTPUT).then(|| output.to_string_lossy()));
+            let what = format!("`generate` of corpus `{}`", corpus.name);
+            let printed = hooks.run(
+                &what,
+                &format!("corpus-{id}"),
+                launch::untimed(spec, argv, Vec::new()),
+            )?;
+            hooks.show(&printed);
+            Ok(output)
+        }
+        Source::Dataset(wanted) => {
+            let refuse = |error: CorpusError| error.refusal(&corpus.name);
+            // Its name goes into a path.
+            dataset::find(&wanted.name).map_err(refuse)?;
+            let path = output.join(wanted.file_name());
+            let file = files::create_parent(&path)
+                .and_then(|()| File::create(&path))
+                .doing("create", &path)?;
+            dataset::write(wanted, file).map_err(refuse)?;
+            Ok(path)
+        }
+    }
+}

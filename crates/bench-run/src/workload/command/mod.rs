@@ -1,0 +1,7 @@
+//! A command: one process tree for each run.
+
+mod answers;
+mod process;
+
+pub use self::answers::{keep_answers, pinned_answer};
+pub use self::process::{Commands, iterate};

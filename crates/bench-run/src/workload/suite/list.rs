@@ -1,0 +1,154 @@
+//! The cases that each suite lists, and the slice of them that this run is to cover.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+
+use bench_format::ids::SuiteId;
+use bench_format::plan::suite::SuiteCell;
+use bench_format::run::{Inventory, digest_of_names, weights_of};
+use bench_format::{layout, limits};
+use globset::{GlobBuilder, GlobSet};
+
+use crate::base::error::{AtPath, Error, Refusal};
+use crate::bundle::Bundle;
+use crate::inputs::weights::Durations;
+use crate::measure::hooks::Hooks;
+use crate::measure::launch::Launcher;
+
+/// The names of each suite's slice, sorted.
+pub type Slices = BTreeMap<SuiteId, Vec<String>>;
+
+pub struct Lister<'a> {
+    pub launcher: Launcher<'a>,
+    /// From `--cases`.
+    pub globs: &'a [String],
+    pub durations: Option<&'a Durations>,
+}
+
+/// Only `*` and `?` are special: the names of cases are full of brackets.
+fn matcher(globs: &[String]) -> impl Fn(&str) -> bool + use<> {
+    let glob = |glob: &String| {
+        let escaped = globset::escape(glob)
+            .replace("[*]", "*")
+            .replace("[?]", "?");
+        GlobBuilder::new(&escaped)
+            .backslash_escape(false)
+            .build()
+            .ok()
+    };
+    let (takes_all, set) = (
+        globs.is_empty(),
+        GlobSet::new(globs.iter().filter_map(glob)).unwrap_or_default(),
+    );
+    move |name| takes_all || set.is_match(name)
+}
+
+impl Lister<'_> {
+    /// Runs each `list`, and writes each slice for its subject and into the bundle.
+    pub fn list(
+        &self,
+        hooks: &mut Hooks,
+        bundle: &Bundle,
+        inventories: &mut Vec<Inventory>,
+    ) -> Result<Slices, Error> {
+        let (plan, redact, mut slices) =
+            (self.launcher.plan, self.launcher.redactor(), Slices::new());
+        for (id, &SuiteCell { ref suite, cell }) in plan
+            .suites
+            .iter_enumerated()
+            .filter(|(_, suite)| plan.is_run(suite.cell))
+        {
+            let key = &plan.cells[cell].key;
+            let (what, path) = (format!("`list` of {key}"), self.launcher.cases_file(cell));
+            hooks.capture(&what, self.launcher.hook(cell, &suite.list), &path)?;
+            let mut names = read_names(&path).map_err(|cause| Error::Hook { what, cause })?;
+            let listed = names.len() as u64;
+            let (in_spec, in_flag) = (matcher(&suite.select), matcher(self.globs));
+            names.retain(|name| in_spec(name) && in_flag(name));
+            if names.is_empty() {
+                return Err(Refusal::NoCases(key.to_string()).into());
+            }
+            // As the bundle has it, and as the subject does.
+            let mut names: Vec<_> = names
+                .into_iter()
+                .map(|name| (redact(&name), name))
+                .collect();
+            names.sort_unstable();
+            let (chosen, chosen_sha256) = (
+                names.len() as u64,
+                digest_of_names(names.iter().map(|name| name.0.as_str())),
+            );
+            if let Some(shard) = plan.shard()
+                && suite.is_sliced
+            {
+                let earlier = self
+                    .durations
+                    .and_then(|durations| durations.cases.get(key));
+                let durations: Vec<_> = names
+                    .iter()
+                    .map(|name| earlier?.get(&name.0).copied())
+                    .collect();
+                let mut is_ours = shard.deal(&weights_of(&durations)).into_iter();
+                names.retain(|_| is_ours.next() == Some(true));
+            }
+            let (public, mut names): (Vec<_>, Vec<_>) = names.into_iter().unzip();
+            names.sort_unstable();
+            let lines = |names: &[String]| {
+                names
+                    .iter()
+                    .flat_map(|name| [name, "\n"])
+                    .collect::<String>()
+            };
+            fs::write(&path, lines(&names)).doing("write", &path)?;
+            bundle.add(&layout::case_names(cell), |file| {
+                file.write_all(lines(&public).as_bytes())
+            })?;
+            inventories.push(Inventory {
+                cell: key.clone(),
+                listed,
+                chosen,
+                chosen_sha256,
+                slice: names.len() as u64,
+            });
+            slices.insert(id, names);
+        }
+        Ok(slices)
+    }
+}
+
+/// Sorted.
+fn read_names(path: &std::path::Path) -> Result<Vec<String>, String> {
+    let too_many = || {
+        format!(
+            "it printed over {} cases or {} MiB",
+            limits::CASES,
+            limits::CASE_BYTES >> 20
+        )
+    };
+    if path
+        .metadata()
+        .is_ok_and(|file| file.len() > limits::CASE_BYTES)
+    {
+        return Err(too_many());
+    }
+    let text = fs::read_to_string(path).map_err(|error| error.to_string())?;
+    let lines = text
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty());
+    let mut names: Vec<String> = lines.take(limits::CASES + 1).map(Into::into).collect();
+    names.sort_unstable();
+    match names.windows(2).find(|pair| pair[0] == pair[1]) {
+        _ if names.is_empty() => {
+            Err("it printed no case; it must print one name on each line of stdout".into())
+        }
+        _ if names.len() > limits::CASES => Err(too_many()),
+        Some(pair) => Err(format!(
+            "it printed `{}` twice, so their results could not be told apart",
+            pair[0]
+        )),
+        None => Ok(names),
+    }
+}

@@ -1,0 +1,168 @@
+//! The four stages of admission, and what can be asked of a bundle that has passed them.
+
+use std::path::Path;
+
+use bench_format::digest::Digest;
+use bench_format::ids::{CellId, CodecId, CorpusId, SuiteId};
+use bench_format::plan::PlanView;
+use bench_format::run::{CorpusRecord, Run, Sample, StoreRecord};
+use bench_format::schedule::Schedule;
+use bench_format::verdict::{Problem, ProblemCode, Signer, Status};
+
+use crate::bundle::Bundle;
+use crate::cell_runs::CellRuns;
+use crate::demands::Demands;
+use crate::documents::{self, Documents};
+use crate::evidence::Cells;
+use crate::problems::Problems;
+use crate::protocol::{self, Replay};
+use crate::workload::codec::CodecRecount;
+use crate::workload::suite::Cases;
+use crate::workload::{self, Recounts};
+use crate::{samples, seal};
+
+pub struct Admitted {
+    bundle: Bundle,
+    spec_sha256: Digest,
+    recounts: Recounts,
+}
+
+pub fn admit(folder: &Path, demands: &Demands) -> Result<Admitted, Vec<Problem>> {
+    let sealed = seal::check(folder, demands.signers)?;
+
+    // The samples are read once, for both the schema and the protocol.
+    let (mut schema_problems, mut problems) = (Problems::default(), Problems::default());
+    let documents = documents::read(&sealed, demands, &mut schema_problems);
+    let mut replay = documents
+        .as_ref()
+        .map(|documents| Replay::new(&documents.plan, &documents.run));
+    if !schema_problems.has(ProblemCode::FutureVersion) {
+        samples::read(&sealed, &mut schema_problems, |sample| {
+            if let Some(replay) = &mut replay {
+                replay.observe(sample, &mut problems);
+            }
+        });
+    }
+    let replayed = replay.map(|replay| replay.finish(&mut problems));
+    let (
+        Documents {
+            spec_sha256,
+            plan,
+            run,
+        },
+        replayed,
+    ) = schema_problems.or_some(documents.zip(replayed))?;
+
+    let bundle = Bundle {
+        sealed,
+        plan,
+        run,
+        cells: replayed.cells,
+        sign_tests: replayed.sign_tests,
+    };
+    if protocol::check_records(&bundle, &mut problems) && replayed.in_order {
+        workload::check_records(&bundle, &mut problems);
+    }
+    problems.or(())?;
+
+    let recounts = workload::check_artifacts(&bundle, demands)?;
+    Ok(Admitted {
+        bundle,
+        spec_sha256,
+        recounts,
+    })
+}
+
+impl Admitted {
+    pub(crate) fn bundle(&self) -> &Bundle {
+        &self.bundle
+    }
+
+    pub(crate) fn recounts(&self) -> &Recounts {
+        &self.recounts
+    }
+
+    pub(crate) fn evidence(&self) -> Cells<'_> {
+        Cells {
+            bundle: &self.bundle,
+            troubles: &self.recounts.troubles,
+        }
+    }
+
+    pub fn plan(&self) -> &PlanView {
+        &self.bundle.plan
+    }
+
+    pub fn run(&self) -> &Run {
+        &self.bundle.run
+    }
+
+    pub fn spec_sha256(&self) -> Digest {
+        self.spec_sha256
+    }
+
+    pub fn seal_sha256(&self) -> Digest {
+        self.bundle.sealed.digest
+    }
+
+    pub fn signer(&self) -> Option<&Signer> {
+        self.bundle.sealed.signer.as_ref()
+    }
+
+    pub fn runs(&self, cell: CellId) -> &CellRuns {
+        &self.bundle.cells[cell]
+    }
+
+    /// The records of a corpus that was read as JSON.
+    pub fn records_of(&self, corpus: CorpusId) -> Option<u64> {
+        let mut codecs = self.plan().codecs.iter().zip(&self.recounts.codecs);
+        codecs.find(|(cells, _)| cells.corpus == corpus)?.1.records
+    }
+
+    pub fn corpus(&self, corpus: CorpusId) -> &CorpusRecord {
+        self.bundle.corpus(corpus)
+    }
+
+    pub fn codec(&self, codec: CodecId) -> &CodecRecount {
+        &self.recounts.codecs[codec]
+    }
+
+    /// The record of what the codec's first `encode` wrote.
+    pub fn store(&self, codec: CodecId) -> Option<&StoreRecord> {
+        self.codec(codec).store(&self.bundle)
+    }
+
+    pub fn cases(&self, suite: SuiteId) -> Option<&Cases> {
+        self.recounts.suites.get(&suite)
+    }
+
+    /// With the cause, if something is wrong.
+    pub fn status(&self, cell: CellId) -> (Status, Option<&str>) {
+        self.evidence().status(cell)
+    }
+
+    /// Whether the cell may be given figures: nothing is wrong with it, or with its codec's other half.
+    pub fn is_sound(&self, cell: CellId) -> bool {
+        self.plan()
+            .unit_of(cell)
+            .all(|cell| self.status(cell).1.is_none())
+    }
+
+    /// How the cell's last run failed, or what is wrong with its output.
+    pub fn describe_failure(&self, cell: CellId) -> Option<String> {
+        self.evidence().trouble(cell).map(|(_, cause)| cause.reason)
+    }
+
+    /// Reads the samples again, each with its cell of the plan. Believe them only after an `Ok`.
+    pub fn each_sample(&self, mut each: impl FnMut(CellId, &Sample)) -> Result<(), Vec<Problem>> {
+        let mut schedule = Schedule::new(self.plan(), self.run().seed, self.run().drops_cache);
+        let mut problems = Problems::default();
+        samples::read(&self.bundle.sealed, &mut problems, |sample| {
+            if let Some(turn) = schedule.due() {
+                each(turn.cell, sample);
+                schedule.record(sample);
+            }
+        });
+        problems.or(())
+    }
+}

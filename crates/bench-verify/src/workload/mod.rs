@@ -1,0 +1,61 @@
+//! What each workload adds to stages 3 and 4: its retained data is read and counted again, and must
+//! agree with the runner's counts.
+
+pub(crate) mod codec;
+mod command;
+mod records;
+pub(crate) mod suite;
+mod tokens;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bench_format::TiVec;
+use bench_format::ids::{CellId, CodecId, SuiteId};
+use bench_format::verdict::Problem;
+
+use self::codec::CodecRecount;
+use self::suite::Cases;
+use crate::bundle::Bundle;
+use crate::demands::Demands;
+use crate::evidence::Troubles;
+use crate::inspection::Inspection;
+use crate::problems::Problems;
+
+/// What the admitter saw for itself.
+pub(crate) struct Recounts {
+    pub troubles: Troubles,
+    pub codecs: TiVec<CodecId, CodecRecount>,
+    pub suites: BTreeMap<SuiteId, Cases>,
+    /// The cells whose tokens were counted again.
+    pub tokens: BTreeSet<CellId>,
+}
+
+pub(crate) fn check_records(bundle: &Bundle, problems: &mut Problems) {
+    codec::check_records(bundle, problems);
+}
+
+pub(crate) fn check_artifacts(
+    bundle: &Bundle,
+    demands: &Demands,
+) -> Result<Recounts, Vec<Problem>> {
+    let mut inspection = Inspection::new(bundle);
+    let mut codecs = codec::check_stores(&mut inspection);
+    inspection.check_attachments();
+    let mut troubles = command::check_answers(&mut inspection);
+    records::check(&mut inspection, &mut troubles);
+    let suites = suite::check_cases(&mut inspection);
+    codec::check_round_trips(&mut inspection, &mut codecs, &mut troubles);
+    let tokens = tokens::check(&mut inspection);
+    inspection.reject_other_files();
+
+    // The reference takes a second a megabyte, which a bundle that is already rejected does not earn.
+    if inspection.problems.is_empty() {
+        codec::check_references(&mut inspection, demands, &mut codecs);
+    }
+    inspection.problems.or(Recounts {
+        troubles,
+        codecs,
+        suites,
+        tokens,
+    })
+}
