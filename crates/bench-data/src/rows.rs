@@ -188,23 +188,33 @@ fn fields(text: &str, delimiter: u8) -> Result<Vec<Vec<String>>, RowsError> {
             field.to_owned()
         }
     };
-    // In a single column a blank line is a null, and a CSV reader would pass over it.
-    if !text.contains([char::from(delimiter), '"']) {
-        return Ok(text
-            .trim_end_matches(['\r', '\n'])
-            .lines()
-            .map(|line| vec![field(line)])
-            .collect());
-    }
-    let reader = csv::ReaderBuilder::new()
+    let mut reader = csv::ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)
         .delimiter(delimiter)
         .from_reader(text.as_bytes());
-    reader
-        .into_records()
-        .map(|record| Ok(record?.iter().map(field).collect()))
-        .collect()
+    let (mut rows, mut record) = (Vec::new(), csv::StringRecord::new());
+    loop {
+        // In a single column a blank line is a null, and the reader passes over it.
+        let nulls = blank_lines_at(text, reader.position().byte() as usize);
+        rows.extend(std::iter::repeat_n(vec![String::new()], nulls));
+        if !reader.read_record(&mut record)? {
+            return Ok(rows);
+        }
+        rows.push(record.iter().map(field).collect());
+    }
+}
+
+fn blank_lines_at(text: &str, start: usize) -> usize {
+    let (before, rest) = text.split_at(start);
+    // The reader stops between the two bytes of a CRLF.
+    let rest = if before.ends_with('\r') {
+        rest.strip_prefix('\n').unwrap_or(rest)
+    } else {
+        rest
+    };
+    let ends = rest.bytes().take_while(|byte| b"\r\n".contains(byte));
+    ends.filter(|&byte| byte == b'\n').count()
 }
 
 /// Numbers keep their text, so none is rounded on the way.

@@ -36,6 +36,34 @@ fn one_answer_as_engines_print_it() {
 }
 
 #[test]
+fn in_one_column_a_blank_line_is_a_null_wherever_it_stands() {
+    for (city, end) in [
+        ("Oslo", "\n"),
+        ("Oslo", "\r\n"),
+        ("\"Oslo, NO\"", "\n"),
+        ("\"Os\n\nlo\"", "\r\n"),
+    ] {
+        let text = |rows: &[&str]| rows.iter().flat_map(|row| [row, end]).collect::<String>();
+        let nulls_last = text(&[city, "Rome", "", ""]);
+        for same in [
+            text(&["", "", city, "Rome"]),
+            text(&[city, "", "Rome", "\"\""]),
+        ] {
+            assert_eq!(difference(&nulls_last, &same, &[]), None, "{same:?}");
+        }
+        for fewer in [text(&[city, "Rome", ""]), text(&[city, "Rome"])] {
+            assert!(
+                difference(&nulls_last, &fewer, &[])
+                    .unwrap()
+                    .contains("a row of nulls"),
+                "{fewer:?}"
+            );
+        }
+    }
+    assert!(difference("highest\n\n", "highest\n", &[]).is_some());
+}
+
+#[test]
 fn each_wrong_answer_shows_its_first_difference() {
     let cases = [
         (

@@ -40,10 +40,10 @@ pub(super) fn check(inspection: &mut Inspection, troubles: &mut Troubles) {
 }
 
 fn judge(name: &str, output: Option<Vec<u8>>, banned: &str) -> Option<Trouble> {
-    let Some(output) = output else {
+    let Some(output) = output.filter(|output| !output.trim_ascii().is_empty()) else {
         let cause = Cause::new(
-            format!("its `{name}` record could not be taken"),
-            "fix the record's `command`, and run again",
+            format!("its `{name}` record could not be taken, or is empty"),
+            "have the record's `command` succeed and print to stdout, and run again",
         );
         return Some(Trouble {
             status: Status::Unverified,

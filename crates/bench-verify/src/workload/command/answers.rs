@@ -97,6 +97,7 @@ fn judge(
         ));
     };
     let wanted = wanted.map_err(|cause| unverified(cause.reason.clone(), &cause.advice))?;
+    let is_blank = wanted.trim_ascii().is_empty();
     let wanted = Rows::parse(wanted, &form.columns).map_err(|error| {
         unverified(
             format!("the canonical answer cannot be read: {error}"),
@@ -110,6 +111,12 @@ fn judge(
         .or_else(|| wanted.doubtful_header(&found));
     if let Some(difference) = compare(wanted, found, &form.tolerance.value) {
         return Err(wrong(difference.to_string()));
+    }
+    if is_blank {
+        return Err(unverified(
+            "the canonical answer is empty, so a command that did nothing would match it".into(),
+            "if no rows are the right answer, give the answer a header, and list its names in `[expect] columns`",
+        ));
     }
     match doubtful_header {
         Some(row) => Err(unverified(
