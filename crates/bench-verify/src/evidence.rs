@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use bench_format::cell::Cell;
 use bench_format::ids::CellId;
+use bench_format::plan::{PlannedCell, Subject};
 use bench_format::run::Outcome;
 use bench_format::verdict::Status;
 
@@ -58,8 +59,16 @@ impl<'a> Measured<'a> {
         self.cell
     }
 
+    pub fn planned(self) -> &'a PlannedCell {
+        &self.bundle.plan.cells[self.cell]
+    }
+
+    pub fn subject(self) -> &'a Subject {
+        self.bundle.plan.subject_of(self.cell)
+    }
+
     pub fn key(self) -> &'a Cell {
-        &self.bundle.plan.cells[self.cell].key
+        &self.planned().key
     }
 
     pub fn runs(self) -> &'a CellRuns {

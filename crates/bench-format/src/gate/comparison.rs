@@ -23,6 +23,8 @@ pub struct OneStatistic {
     pub metric: Metric,
     pub threshold: Threshold,
     pub statistic: Statistic,
+    /// A second statistic that must meet the threshold too.
+    pub also: Option<Statistic>,
     pub max_cv: Option<Quantity>,
 }
 
@@ -109,18 +111,24 @@ pub(super) fn threshold(
     Ok(Threshold { bound, value })
 }
 
+/// A size must keep to its bound in every run. A time has noise that its subject did not cause.
+fn worst_run(metric: &Metric, bound: Bound) -> Option<Statistic> {
+    match bound {
+        _ if metric.is_timing() => None,
+        Bound::AtMost => Some(Statistic::Max),
+        Bound::AtLeast => Some(Statistic::Min),
+    }
+}
+
 impl Limit {
     pub(super) fn into_rule(self) -> Result<OneStatistic, Fault> {
         let Self { metric, max_cv, .. } = self;
         let threshold = threshold(self.at_most, self.at_least, metric.unit())?;
         require_unit(max_cv.as_ref(), Unit::None, &["max_cv"])?;
-        let default = if metric.is_timing() {
-            Statistic::Median
-        } else {
-            Statistic::Max
-        };
+        let default = worst_run(&metric, threshold.bound).unwrap_or(Statistic::Median);
         Ok(OneStatistic {
             statistic: self.statistic.unwrap_or(default),
+            also: None,
             metric,
             threshold,
             max_cv,
@@ -144,11 +152,16 @@ impl Ratio {
             None => Some(Quantity::constant("0.99")),
         };
         let Some(confidence) = confidence else {
-            let statistic = statistic.unwrap_or(Statistic::Median);
+            // The worst runs alone would let one outlier of the baseline excuse the subject.
+            let (statistic, also) = match statistic {
+                Some(named) => (named, None),
+                None => (Statistic::Median, worst_run(&metric, threshold.bound)),
+            };
             return Ok(Comparison::OneStatistic(OneStatistic {
                 metric,
                 threshold,
                 statistic,
+                also,
                 max_cv,
             }));
         };

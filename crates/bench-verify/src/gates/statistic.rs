@@ -12,6 +12,15 @@ use crate::evidence::Measured;
 use crate::series::Series;
 use crate::workload::Recounts;
 
+/// One statistic of the subject, and of the baseline if there is one.
+struct Reading {
+    statistic: Statistic,
+    own: Exact,
+    baseline: Option<Exact>,
+    /// What is held to the threshold.
+    value: Exact,
+}
+
 pub(super) fn judge(
     rule: &OneStatistic,
     subject: Measured,
@@ -20,81 +29,44 @@ pub(super) fn judge(
     working: &mut Working,
 ) -> Decision {
     let OneStatistic {
-        metric,
-        threshold,
-        statistic,
-        max_cv,
+        metric, threshold, ..
     } = rule;
-    let sides = || [subject].into_iter().chain(baseline);
-    let value_of = |side| -> Result<Exact, NoPass> {
-        series_of(side, metric)?
-            .statistic(*statistic)
-            .ok_or_else(|| unmeasured(metric))
-    };
-    let (own, other) = (value_of(subject)?, baseline.map(value_of).transpose()?);
+    let sides: Vec<_> = [subject].into_iter().chain(baseline).collect();
+    working.count("samples", series_of(subject, metric)?.values.len() as u64);
+    let mut reading = Reading::take(rule.statistic, metric, subject, baseline)?;
+    if let Some(statistic) = rule.also {
+        let other = Reading::take(statistic, metric, subject, baseline)?;
+        if !threshold.bound.holds(&other.value, &reading.value) {
+            reading = other;
+        }
+    }
 
     if metric.is_tokens() {
-        if sides().any(|side| {
-            side.bundle().plan.cells[side.cell()].keeps_stdout() && side.runs().output_varies
-        }) {
-            return Err(abstain(
-                "its runs printed different output, and only the first was counted",
-                "make it print the same each time",
-            ));
-        }
-        if sides().any(|side| side.runs().tokens == Some([0, 0])) {
-            return Err(abstain(
-                "the output is empty",
-                "a command's tokens are those of its stdout; print the data there",
-            ));
-        }
-        if sides().all(|side| recounts.tokens.contains(&side.cell())) {
+        require_counted_output(&sides)?;
+        if sides
+            .iter()
+            .all(|side| recounts.tokens.contains(&side.cell()))
+        {
             working
                 .details
                 .push("counted again from the retained output".into());
         }
     }
-    working.count("samples", series_of(subject, metric)?.values.len() as u64);
-    let is_rebuilt = |side: Measured| {
-        let codec = side.bundle().plan.cells[side.cell()].codec_for(Operation::Encode);
+    let is_rebuilt = |side: &Measured| {
+        let codec = side.planned().codec_for(Operation::Encode);
         codec.is_some_and(|codec| recounts.codecs[codec].is_rebuilt)
     };
-    working.is_recomputed = metric.is_exact_size() && sides().all(is_rebuilt);
+    working.is_recomputed = metric.is_exact_size() && sides.iter().all(is_rebuilt);
+    let display = reading.show(rule, &sides, working);
 
-    let rounding = threshold.bound.rounding();
-    let shown = |value| with_unit(value, metric.unit(), rounding);
-    let (value, display) = match &other {
-        None => {
-            working.details.push(format!("{statistic} {metric}"));
-            (own.clone(), shown(&own))
-        }
-        Some(other) if *other == exact(0) => return Err(zero_baseline(metric)),
-        Some(other) => {
-            working.details.push(format!(
-                "{statistic} {metric}: {} against {}",
-                shown(&own),
-                shown(other)
-            ));
-            (&own / other, significant(&(&own / other), rounding))
-        }
-    };
-    if *statistic == Statistic::Median
-        && !metric.is_exact_size()
-        && sides().any(|side| side.runs().samples < 3)
-    {
-        working
-            .details
-            .push("this is a median of fewer than three samples".into());
-    }
-    working.figure = Some(Figure::new(&value, display.clone()));
-
-    if !threshold.is_met(&value) {
+    if !threshold.is_met(&reading.value) {
         return Err(fail(format!("{display} is not {threshold}"), ""));
     }
-    for side in sides() {
-        if let Some(limit) = max_cv
-            && series_of(side, metric)?.varies_more_than(&limit.value)
-        {
+    let Some(limit) = &rule.max_cv else {
+        return Ok(Pass);
+    };
+    for side in sides {
+        if series_of(side, metric)?.varies_more_than(&limit.value) {
             return Err(abstain(
                 format!(
                     "the {metric} of {} varies by more than the `max_cv` of {limit}",
@@ -105,6 +77,85 @@ pub(super) fn judge(
         }
     }
     Ok(Pass)
+}
+
+impl Reading {
+    fn take(
+        statistic: Statistic,
+        metric: &Metric,
+        subject: Measured,
+        baseline: Option<Measured>,
+    ) -> Result<Self, NoPass> {
+        let of = |side| {
+            series_of(side, metric)?
+                .statistic(statistic)
+                .ok_or_else(|| unmeasured(metric))
+        };
+        let (own, baseline) = (of(subject)?, baseline.map(of).transpose()?);
+        let value = match &baseline {
+            None => own.clone(),
+            Some(baseline) if *baseline == exact(0) => return Err(zero_baseline(metric)),
+            Some(baseline) => &own / baseline,
+        };
+        Ok(Self {
+            statistic,
+            own,
+            baseline,
+            value,
+        })
+    }
+
+    /// Returns the figure as it is shown.
+    fn show(&self, rule: &OneStatistic, sides: &[Measured], working: &mut Working) -> String {
+        let (statistic, metric, rounding) = (
+            self.statistic,
+            &rule.metric,
+            rule.threshold.bound.rounding(),
+        );
+        let shown = |value| with_unit(value, metric.unit(), rounding);
+        let (detail, display) = match &self.baseline {
+            None => (format!("{statistic} {metric}"), shown(&self.own)),
+            Some(baseline) => (
+                format!(
+                    "{statistic} {metric}: {} against {}",
+                    shown(&self.own),
+                    shown(baseline)
+                ),
+                significant(&self.value, rounding),
+            ),
+        };
+        working.details.push(detail);
+        if statistic == Statistic::Median
+            && !metric.is_exact_size()
+            && sides.iter().any(|side| side.runs().samples < 3)
+        {
+            working
+                .details
+                .push("this is a median of fewer than three samples".into());
+        }
+        working.figure = Some(Figure::new(&self.value, display.clone()));
+        display
+    }
+}
+
+/// Tokens are counted in the first run only.
+fn require_counted_output(sides: &[Measured]) -> Result<(), NoPass> {
+    if sides
+        .iter()
+        .any(|side| side.planned().keeps_stdout() && side.runs().output_varies)
+    {
+        return Err(abstain(
+            "its runs printed different output, and only the first was counted",
+            "make it print the same each time",
+        ));
+    }
+    if sides.iter().any(|side| side.runs().tokens == Some([0, 0])) {
+        return Err(abstain(
+            "the output is empty",
+            "a command's tokens are those of its stdout; print the data there",
+        ));
+    }
+    Ok(())
 }
 
 pub(super) fn series_of<'a>(side: Measured<'a>, metric: &Metric) -> Result<&'a Series, NoPass> {
