@@ -3,69 +3,33 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use bench_format::limits;
 use bench_format::verdict::Problem;
-use bench_verify::{Admitted, AllowedSigners, Demands, Terms};
-use clap::Args;
+use bench_verify::{Admitted, AgreedSpec, AllowedSigners, Demands, Terms};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-
 use rayon::prelude::*;
 
+use crate::conditions::Conditions;
 use crate::error::Error;
-use crate::files::read;
 use crate::judged::Judged;
 use crate::record::RECORD_SUFFIX;
 use crate::{output, summary};
 
-#[derive(Args, Default)]
-pub struct Conditions {
-    /// Demand that the bundle was made from exactly this spec
-    #[arg(long, value_name = "SPEC")]
-    pub spec: Option<PathBuf>,
-    /// Judge only these gates
-    #[arg(long, value_name = "ID,ID", value_delimiter = ',')]
-    pub gates: Option<Vec<String>>,
-    /// Demand a signature by a key in this OpenSSH allowed-signers file
-    #[arg(long, value_name = "FILE")]
-    pub allowed_signers: Option<PathBuf>,
-    /// Turn a pass that rests on the runner's word into an abstention
-    #[arg(long)]
-    pub require_recomputed: bool,
-}
-
 pub struct Judge {
     conditions: Conditions,
-    spec: Option<Vec<u8>>,
+    spec: Option<AgreedSpec>,
     signers: Option<AllowedSigners>,
 }
 
 type Admission = (PathBuf, Result<Admitted, Vec<Problem>>);
 
-impl Conditions {
-    pub fn load(self) -> Result<Judge, Error> {
-        let spec = self
-            .spec
-            .as_deref()
-            .map(|path| read(path, limits::SPEC_BYTES + 1))
-            .transpose()?;
-        let signers = self.allowed_signers.as_deref().map(|path| {
-            let text = read(path, limits::DOCUMENT_BYTES)?;
-            AllowedSigners::parse(&String::from_utf8_lossy(&text)).map_err(|source| {
-                Error::Signers {
-                    path: path.into(),
-                    source,
-                }
-            })
-        });
-        Ok(Judge {
-            spec,
-            signers: signers.transpose()?,
-            conditions: self,
+impl Judge {
+    pub fn new(conditions: Conditions) -> Result<Self, Error> {
+        Ok(Self {
+            spec: conditions.agreed_spec()?,
+            signers: conditions.signers()?,
+            conditions,
         })
     }
-}
-
-impl Judge {
     pub fn terms(&self) -> Terms<'_> {
         Terms {
             gates: self.conditions.gates.as_deref(),
@@ -193,7 +157,8 @@ impl Judge {
         };
         let terms = self.terms();
         let demands = Demands {
-            spec: self.spec.as_deref(),
+            spec: self.spec.as_ref(),
+            commit: self.conditions.commit.as_deref(),
             signers: self.signers.as_ref(),
             terms,
             progress: Some(&progress),
@@ -223,7 +188,7 @@ pub fn only_bundles(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
 }
 
 fn reference_bar() -> ProgressBar {
-    output::say("compressing the retained corpus for the zstd reference, which is then cached");
+    output::say("compressing the retained corpus for the zstd reference");
     let style = ProgressStyle::with_template("{bar:24} {bytes}/{total_bytes}, about {eta} left")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     ProgressBar::new(0)

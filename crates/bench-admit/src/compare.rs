@@ -12,7 +12,8 @@ use bench_format::verdict::{Conclusion, Evidence, Figure, Verdict};
 use clap::Args;
 use serde::Serialize;
 
-use crate::admission::Conditions;
+use crate::admission::Judge;
+use crate::conditions::Conditions;
 use crate::error::Error;
 use crate::formats::{Format, TextOrJson, words};
 use crate::output::{self, Table};
@@ -52,11 +53,10 @@ type Key = (String, Cell, bool);
 
 impl Compare {
     pub fn run(self) -> Result<u8, Error> {
-        let judge = Conditions {
+        let judge = Judge::new(Conditions {
             allowed_signers: self.allowed_signers,
             ..Conditions::default()
-        }
-        .load()?;
+        })?;
         let judged = [judge.judge(&[self.old])?, judge.judge(&[self.new])?];
         let [old, new] = judged.each_ref().map(|judged| &judged.verdict);
         let (Some(old_evidence), Some(new_evidence)) = (&old.evidence, &new.evidence) else {

@@ -25,13 +25,15 @@ pub enum Error {
     SpecIsFile(String),
     #[error("--gates: {0}")]
     Gates(String),
+    #[error("--set: {0}")]
+    Set(String),
     #[error("{} holds no bundle that the filters let through", .0.display())]
     NoBundles(PathBuf),
     #[error("--format {format}: {cause}")]
     Format { format: &'static str, cause: String },
     #[error("the bundle changed while it was being read")]
     Changed,
-    #[error("{}, line {line}: this marker or code fence has no partner, or repeats a section; mend or remove it", path.display())]
+    #[error("{}, line {line}: this marker or code fence has no partner, or repeats a section; fix or remove it", path.display())]
     Marker { path: PathBuf, line: usize },
 }
 

@@ -3,6 +3,7 @@
 mod admission;
 mod audit;
 mod compare;
+mod conditions;
 mod error;
 mod files;
 mod formats;
@@ -21,7 +22,8 @@ use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser}
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use strum::VariantNames;
 
-use crate::admission::Conditions;
+use crate::admission::Judge;
+use crate::conditions::Conditions;
 use crate::error::Error;
 use crate::formats::Format;
 use crate::formats::grid::Shown;
@@ -126,7 +128,7 @@ fn instead_of(path: &Path) -> String {
 
 impl Admit {
     fn run(self) -> Result<u8, Error> {
-        let judge = self.conditions.load()?;
+        let judge = Judge::new(self.conditions)?;
         let judged = judge.judge(&admission::only_bundles(self.bundles))?;
         // That several bundles do not go together says nothing of the first one.
         if self.record && (judged.whole.is_some() || judged.paths.len() == 1) {

@@ -1,11 +1,21 @@
 //! What the caller asks of a bundle, and of its gates.
 
+use bench_format::plan::Params;
+
 use crate::signers::AllowedSigners;
+
+/// The spec that a bundle must have been made from, byte for byte.
+pub struct AgreedSpec {
+    pub bytes: Vec<u8>,
+    /// Any other parameter must have the spec's default.
+    pub params: Params,
+}
 
 #[derive(Default)]
 pub struct Demands<'a> {
-    /// The bundle must have been made from exactly this spec.
-    pub spec: Option<&'a [u8]>,
+    pub spec: Option<&'a AgreedSpec>,
+    /// The start of the hash of the commit that it must have run on, with no changes.
+    pub commit: Option<&'a str>,
     /// The seal must be signed by one of these.
     pub signers: Option<&'a AllowedSigners>,
     /// Those that it will be judged on, so that no other gate's reference is taken again.

@@ -11,6 +11,7 @@ use bench_format::verdict::ProblemCode as Code;
 use bench_format::{FORMAT_VERSION, load};
 use serde::Deserialize;
 
+use crate::agreement;
 use crate::demands::Demands;
 use crate::problems::Problems;
 use crate::schema::{Schema, classify};
@@ -32,11 +33,8 @@ pub(crate) fn read(
         return None;
     }
     let spec = sealed.read(SPEC, problems)?;
-    if let Some(demanded) = demands.spec.filter(|&demanded| demanded != spec) {
-        problems.add(
-            Code::SpecMismatch,
-            difference(&spec, demanded, run.as_ref()),
-        );
+    if let Some(agreed) = demands.spec {
+        agreement::check_spec(&spec, &agreed.bytes, run.as_ref(), problems);
     }
     let gates = run.as_ref().and_then(|run| run.gates.as_deref());
     let plan = load::spec_text(&spec)
@@ -51,6 +49,12 @@ pub(crate) fn read(
             );
         });
     let (mut plan, run) = (plan.ok()?, run?);
+    if let Some(agreed) = demands.spec {
+        agreement::check_params(&plan, &run, &agreed.params, problems);
+    }
+    if let Some(commit) = demands.commit {
+        agreement::check_commit(&run, commit, problems);
+    }
     if let Some(shard) = run.shard {
         if !problems.require(shard.is_valid(), Code::SchemaViolation, || {
             format!("{RUN}: there is no shard {shard}")
@@ -89,34 +93,4 @@ fn read_run(json: &[u8], problems: &mut Problems) -> Option<Run> {
         .and_then(|()| SCHEMA.parse(json))
         .map_err(|(code, cause)| problems.add(code, format!("{RUN}: {cause}")))
         .ok()
-}
-
-fn difference(spec: &[u8], demanded: &[u8], run: Option<&Run>) -> String {
-    let (ours, theirs) = (
-        String::from_utf8_lossy(spec),
-        String::from_utf8_lossy(demanded),
-    );
-    let derived = run.is_some_and(|run| run.derived_from == Some(Digest::of(demanded)));
-    let origin = if derived {
-        " (it says that it was derived from it, with --corpus)"
-    } else {
-        ""
-    };
-    let mut pairs = ours
-        .lines()
-        .chain([""])
-        .zip(theirs.lines().chain([""]))
-        .zip(1..);
-    let place = match pairs.find(|((ours, theirs), _)| ours != theirs) {
-        Some(((ours, theirs), number)) => {
-            format!(
-                "line {number} is `{}`, not `{}`",
-                ours.trim(),
-                theirs.trim()
-            )
-        }
-        None if ours.lines().eq(theirs.lines()) => "their line ends differ".into(),
-        None => "one goes on after the other ends".into(),
-    };
-    format!("{SPEC} is not the spec that --spec demands{origin}: {place}")
 }

@@ -6,6 +6,7 @@
 //! and only the result has a [`Ruling`].
 
 mod admitted;
+mod agreement;
 mod bundle;
 mod cell_runs;
 mod claim;
@@ -30,7 +31,7 @@ pub use logstore_read::panic_is_handled;
 
 pub use crate::admitted::{Admitted, admit};
 pub use crate::cell_runs::{CellRuns, FailedRun, InProcess};
-pub use crate::demands::{Demands, Terms};
+pub use crate::demands::{AgreedSpec, Demands, Terms};
 pub use crate::ruling::Ruling;
 pub use crate::series::Series;
 pub use crate::shards::{Reconciled, reconcile};

@@ -147,11 +147,14 @@ fn of_one_bundle(part: &Admitted, terms: Terms) -> Vec<Reservation> {
     all
 }
 
-/// Whether a gate answers for the cell's failure. An advisory gate excuses a failed run, but not a
-/// broken guard.
-fn is_answered_for(part: &Admitted, cell: CellId, _terms: Terms) -> bool {
+/// Whether a gate answers for the cell's failure. One that is advisory, or that `--gates` leaves
+/// out, excuses a failed run, but not a tripped guard.
+fn is_answered_for(part: &Admitted, cell: CellId, terms: Terms) -> bool {
     let plan = part.plan();
-    let has_tripped = part.status(cell).0 == Status::GuardTripped;
-    let mut checks = plan.unit_of(cell).flat_map(|cell| plan.checks_of(cell));
-    checks.any(|&check| !(has_tripped && plan.gate_of(check).advisory))
+    let checks = plan.unit_of(cell).flat_map(|cell| plan.checks_of(cell));
+    let mut gates = checks.map(|&check| plan.gate_of(check));
+    if part.status(cell).0 == Status::GuardTripped {
+        return gates.any(|gate| !gate.advisory && terms.covers(&gate.id));
+    }
+    gates.next().is_some()
 }

@@ -23,6 +23,11 @@ impl Cache {
         )
     }
 
+    /// It holds nothing, and keeps nothing.
+    pub fn none() -> Self {
+        Self(None)
+    }
+
     pub fn at(folder: PathBuf) -> Self {
         Self(Some(folder))
     }

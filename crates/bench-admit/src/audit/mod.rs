@@ -14,7 +14,8 @@ use serde::Serialize;
 
 use self::entry::{Entry, RunFacts};
 use self::history::{Attempts, ThresholdChange};
-use crate::admission::Conditions;
+use crate::admission::Judge;
+use crate::conditions::Conditions;
 use crate::error::Error;
 use crate::formats::{TextOrJson, words};
 use crate::judged::Judged;
@@ -55,11 +56,10 @@ struct Findings {
 
 impl Audit {
     pub fn run(self) -> Result<u8, Error> {
-        let judge = Conditions {
+        let judge = Judge::new(Conditions {
             allowed_signers: self.allowed_signers.clone(),
             ..Conditions::default()
-        }
-        .load()?;
+        })?;
         if let Some(file) = self
             .spec
             .as_ref()

@@ -12,7 +12,8 @@ use bench_format::verdict::Conclusion;
 use clap::{ArgGroup, Args};
 
 use self::sections::Document;
-use crate::admission::{Conditions, only_bundles};
+use crate::admission::{Judge, only_bundles};
+use crate::conditions::Conditions;
 use crate::error::Error;
 use crate::judged::Judged;
 use crate::judged::Sound;
@@ -50,10 +51,7 @@ impl Report {
                 )));
             }
         }
-        let mut all = self
-            .conditions
-            .load()?
-            .judge_runs(&paths, |judged| judged)?;
+        let mut all = Judge::new(self.conditions)?.judge_runs(&paths, |judged| judged)?;
         all.sort_by_cached_key(|judged| {
             (
                 judged.sound().map(|sound| sound.evidence.started.clone()),

@@ -111,8 +111,8 @@ impl Plan {
         }
     }
 
-    /// The value of every parameter: its default, unless one of `assignments`, each `NAME=VALUE`, gives another.
-    pub fn bind_params(&self, assignments: &[String]) -> Result<Params, String> {
+    /// The values that `--set` gives, each as `NAME=VALUE`.
+    pub fn parse_params(&self, assignments: &[String]) -> Result<Params, String> {
         let mut params = Params::new();
         for assignment in assignments {
             let (name, value) = assignment
@@ -126,15 +126,17 @@ impl Plan {
                 return Err(format!("`{name}` is given twice"));
             }
         }
-        for (name, default) in &self.params {
-            if !params.contains_key(name) {
-                let default = default
-                    .clone()
-                    .ok_or_else(|| format!("the spec needs a value, as in --set {name}=VALUE"))?;
-                params.insert(name.clone(), default);
-            }
-        }
         Ok(params)
+    }
+
+    /// Each parameter, with the value that `given` has for it, or else its default.
+    pub fn param_values<'a>(
+        &'a self,
+        given: &'a Params,
+    ) -> impl Iterator<Item = (&'a String, Option<&'a String>)> {
+        self.params
+            .iter()
+            .map(|(name, default)| (name, given.get(name).or(default.as_ref())))
     }
 
     /// What the cell times. `None` for the log store.

@@ -108,7 +108,7 @@ pub struct Runner {
 #[serde(deny_unknown_fields)]
 pub struct Checkout {
     pub commit: String,
-    /// It has changed or untracked files, or does not track the spec.
+    /// It has changed or untracked files, or does not track the spec; or the run changed a tracked file.
     pub dirty: bool,
 }
 

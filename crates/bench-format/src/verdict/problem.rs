@@ -46,6 +46,7 @@ pub enum ProblemCode {
     SchemaViolation,
     SpecInvalid,
     SpecMismatch,
+    CommitMismatch,
 
     SampleMissing,
     SampleAdded,

@@ -94,7 +94,7 @@ impl Request {
         }
         Ok(Settings {
             hardware_kind: self.hardware_kind(plan)?,
-            params: plan.bind_params(&self.set).map_err(|cause| Refusal::Flag {
+            params: self.params(plan).map_err(|cause| Refusal::Flag {
                 flag: "--set",
                 cause,
             })?,
@@ -180,6 +180,15 @@ impl Request {
             }
             None => Err(Refusal::NoHardwareKind),
         }
+    }
+
+    fn params(&self, plan: &Plan) -> Result<Params, String> {
+        let given = plan.parse_params(&self.set)?;
+        let values = plan.param_values(&given).map(|(name, value)| match value {
+            Some(value) => Ok((name.clone(), value.clone())),
+            None => Err(format!("the spec needs a value, as in --set {name}=VALUE")),
+        });
+        values.collect()
     }
 
     fn other_corpora(&self, plan: &Plan) -> Result<BTreeMap<CorpusId, PathBuf>, Refusal> {

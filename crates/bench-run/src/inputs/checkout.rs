@@ -1,15 +1,14 @@
 //! The commit that the spec lies in, and whether the checkout is exactly that commit.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use bench_format::run::Checkout;
 
 /// Bundles, their logs and their verdicts, wherever they lie: evidence is no change to the code.
-const EVIDENCE: [&str; 2] = [
-    ":(top,exclude,glob)**/????-??-??T??-??-??.???Z-*",
-    ":(top,exclude,glob)**/????-??-??T??-??-??.???Z-*/**",
-];
+pub const EVIDENCE_NAME: &str = "????-??-??T??-??-??.???Z-*";
 
 pub fn git(folder: &Path) -> Command {
     let mut git = Command::new("git");
@@ -35,41 +34,78 @@ pub fn tracks(path: &Path) -> bool {
         .is_ok_and(|output| output.status.success())
 }
 
+/// The top of the checkout that holds `folder`.
+pub fn root(folder: &Path) -> Option<&Path> {
+    folder
+        .ancestors()
+        .find(|folder| folder.join(".git").exists())
+}
+
 /// `None` outside a checkout, without git, or before the first commit.
 pub fn detect(spec: &Path) -> Option<Checkout> {
     let folder = spec.parent()?;
-    if !folder
-        .ancestors()
-        .any(|folder| folder.join(".git").exists())
-    {
-        return None;
-    }
+    root(folder)?;
     // An ignored spec, or one that a temporary folder holds, leaves the status clean.
-    let tracked = is_tracked(folder, spec.file_name()?.as_ref()).spawn();
-    let status = git(folder)
-        .args([
-            "status",
-            "--porcelain=v2",
-            "--branch",
-            "--no-ahead-behind",
-            "--untracked-files=all",
-            "--ignore-submodules=none",
-            "--",
-            ":/",
-        ])
-        .args(EVIDENCE)
-        .output();
-    let tracked = tracked
-        .and_then(|mut git| git.wait())
-        .is_ok_and(|status| status.success());
-    let status = status.ok().filter(|output| output.status.success())?.stdout;
+    let tracked = is_tracked(folder, spec.file_name()?.as_ref())
+        .spawn()
+        .ok()?;
+    let index = git(folder)
+        .args(["ls-files", "-v", "-z", "--", ":/"])
+        .spawn()
+        .ok()?;
+    let checkout = status(folder, "--untracked-files=all");
+    let is_tracked = stdout(tracked).is_some();
+    let hides_changes = stdout(index).is_none_or(|index| hides_changes(&index, folder));
+    checkout.map(|checkout| Checkout {
+        dirty: checkout.dirty || !is_tracked || hides_changes,
+        ..checkout
+    })
+}
+
+/// Whether a hook or a subject has changed a tracked file, or the commit. New files are their output.
+pub fn has_changed(spec: &Path, before: &Checkout) -> bool {
+    let now = spec
+        .parent()
+        .and_then(|folder| status(folder, "--untracked-files=no"));
+    now.is_none_or(|now| now.dirty || now.commit != before.commit)
+}
+
+fn status(folder: &Path, untracked: &str) -> Option<Checkout> {
+    let mut git = git(folder);
+    git.args([
+        "status",
+        "--porcelain=v2",
+        "--branch",
+        "--no-ahead-behind",
+        untracked,
+        "--ignore-submodules=none",
+        "--",
+        ":/",
+    ]);
+    git.args(["", "/**"].map(|below| format!(":(top,exclude,glob)**/{EVIDENCE_NAME}{below}")));
+    let status = stdout(git.spawn().ok()?)?;
     let status = String::from_utf8_lossy(&status);
     let commit = status
         .lines()
-        .find_map(|line| line.strip_prefix("# branch.oid "))
-        .filter(|&commit| commit != "(initial)")?;
-    Some(Checkout {
+        .find_map(|line| line.strip_prefix("# branch.oid "))?;
+    let dirty = status.lines().any(|line| !line.starts_with('#'));
+    (commit != "(initial)").then(|| Checkout {
         commit: commit.into(),
-        dirty: !tracked || status.lines().any(|line| !line.starts_with('#')),
+        dirty,
     })
+}
+
+/// The status passes over a file that is marked `assume-unchanged` or `skip-worktree`. A sparse
+/// checkout marks those that it leaves out, and they change nothing.
+fn hides_changes(index: &[u8], folder: &Path) -> bool {
+    index.split(|&byte| byte == 0).any(|entry| match entry {
+        [b'S', b' ', name @ ..] => folder.join(OsStr::from_bytes(name)).exists(),
+        [tag, ..] => tag.is_ascii_lowercase(),
+        [] => false,
+    })
+}
+
+fn stdout(git: Child) -> Option<Vec<u8>> {
+    let output = git.wait_with_output().ok()?;
+    output.status.success().then_some(output.stdout)
 }

@@ -94,6 +94,11 @@ pub fn case_of(line: &[u8]) -> Option<Reported> {
 }
 
 impl Report {
+    pub fn has_failed_case(&self) -> bool {
+        self.cases
+            .iter()
+            .any(|case| case.result == CaseResult::Failed)
+    }
     /// Reads and removes the report of a process whose input was the corpus's `file`, or all of it.
     pub fn take(&mut self, path: &Path, file: Option<usize>) -> Result<(), ReportError> {
         let Ok(metadata) = fs::symlink_metadata(path) else {

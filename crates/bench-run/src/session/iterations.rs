@@ -2,6 +2,7 @@
 //! operation, as that of any other subject is.
 
 use bench_format::ids::CellId;
+use bench_format::plan::Expect;
 use bench_format::run::Incident;
 
 use crate::base::error::Error;
@@ -29,10 +30,7 @@ pub(super) fn run(
         workloads.run(executor, cell, Purpose::Iterations(count), &mut again)?;
     }
 
-    let is_checked = plan.cells[cell].keeps_stdout()
-        || subject.expect.stdout_sha256.is_some()
-        || subject.expect.stdout_bytes.is_some();
-    if !again.ended_as_expected(&subject.expect) {
+    if !again.ended_as_expected(&subject.expect) || again.report.has_failed_case() {
         seen.fault(
             Incident::BadReport,
             format_args!(
@@ -40,9 +38,7 @@ pub(super) fn run(
                 again.observation.stderr_tail
             ),
         );
-    } else if again.files_sha256 != seen.files_sha256
-        || (is_checked && again.observation.stdout_sha256 != seen.observation.stdout_sha256)
-    {
+    } else if !has_same_output(&again, seen, &subject.expect) {
         seen.fault(
             Incident::BadReport,
             "its run for iterations gave other output than the run that was checked",
@@ -51,4 +47,16 @@ pub(super) fn run(
         seen.report.metrics = again.report.metrics;
     }
     Ok(())
+}
+
+/// Stdout is compared whether or not the spec checks it: nothing else shows that the same work was done.
+fn has_same_output(again: &Seen, sample: &Seen, expect: &Expect) -> bool {
+    let (ours, theirs) = (&again.observation, &sample.observation);
+    again.files_sha256 == sample.files_sha256
+        && ours.stdout_sha256 == theirs.stdout_sha256
+        && ours.stdout_bytes == theirs.stdout_bytes
+        && ours.stdin_consumed == theirs.stdin_consumed
+        && expect
+            .stderr_bytes
+            .is_none_or(|bytes| bytes == ours.stderr_bytes)
 }

@@ -6,7 +6,7 @@ use bench_format::TiVec;
 use bench_format::digest::{Digest, listing_digest};
 use bench_format::ids::{CellId, CorpusId};
 use bench_format::plan::Work;
-use bench_format::run::{Outcome, Sample};
+use bench_format::run::{Incident, Outcome, Sample};
 use bench_format::schedule::{Schedule, Turn};
 use bench_format::text::{counted, counted_range};
 use serde_json::value::RawValue;
@@ -140,6 +140,13 @@ impl<'r, 'a> Rounds<'r, 'a> {
             .run(self.executor, cell, Purpose::Sample(turn), &mut seen)?;
         iterations::run(self.executor, self.workloads, cell, &mut seen)?;
 
+        let is_suite = matches!(launcher.plan.cells[cell].work, Work::Suite(_));
+        if !is_suite && seen.report.has_failed_case() {
+            seen.fault(
+                Incident::BadReport,
+                "it reported a failed case; with a `list`, the bundle keeps each result",
+            );
+        }
         // A reason for refusing the data may quote it.
         if let Some(reason) = &mut seen.report.unsupported {
             let plan = launcher.plan;

@@ -13,6 +13,7 @@ use super::rounds::Rounds;
 use crate::base::error::{AtPath, Error};
 use crate::base::progress::Progress;
 use crate::bundle::Bundle;
+use crate::inputs::checkout;
 use crate::inputs::weights::Durations;
 use crate::linux::interrupt;
 use crate::linux::supervisor::Job;
@@ -166,6 +167,10 @@ impl Session<'_> {
             .and_then(|()| self.run_workloads(launcher, &mut workloads, guard, epoch_ns));
         self.run.stores = workloads.codecs.into_records();
         self.run.executables = executables.finish();
+        // Before `cleanup`, which may put back what `setup` changed.
+        if let Some(checkout) = &mut self.run.checkout {
+            checkout.dirty = checkout.dirty || checkout::has_changed(&launcher.spec.path, checkout);
+        }
         measured
     }
 

@@ -1,5 +1,6 @@
 //! Both commands, used as a user would. `cargo test --workspace` builds the two.
 
+mod agreement;
 mod audit;
 mod bad_bundles;
 mod bundles;
@@ -11,6 +12,7 @@ mod coverage;
 mod data_formats;
 mod forged_samples;
 mod forged_stores;
+mod junit;
 mod logs;
 mod matrices;
 mod phases;

@@ -77,6 +77,7 @@ pub fn iterate(
         .launcher
         .timed(cell, &command.line, Paths::default());
     ask_for_iterations(&mut job, count);
+    executor.drop_page_cache(cell)?;
     seen.observation = executor.supervisor.run(&job)?;
     executor.read_report(None, seen);
     Ok(())

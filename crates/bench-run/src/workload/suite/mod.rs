@@ -2,6 +2,7 @@
 
 mod junit;
 mod list;
+mod names;
 mod results;
 
 pub use self::list::{Lister, Slices};

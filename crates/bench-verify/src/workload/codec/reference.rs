@@ -81,7 +81,7 @@ pub(crate) fn check_references(
     }
 }
 
-/// The corpus's digests have been checked against the bundle's data, so the cache may answer.
+/// The corpus's digests have been checked against the bundle's data, so they can be the cache's key.
 /// `store` is the `encode` cell whose store rebuilds it.
 fn measure(
     bundle: &Bundle,
@@ -98,7 +98,13 @@ fn measure(
         };
         files.iter().enumerate().map(content).collect()
     };
-    let (joined, cache) = (key.framing == Framing::Joined, Cache::of_this_machine());
+    let joined = key.framing == Framing::Joined;
+    // Anything that has run as this user, a spec's hook included, can have written the cache.
+    let cache = if demands.terms.require_recomputed {
+        Cache::none()
+    } else {
+        Cache::of_this_machine()
+    };
     if let Some(bytes) =
         Reference::new(&contents_in("".as_ref()), joined, key.level, &cache).cached()
     {
