@@ -26,5 +26,6 @@ pub mod text;
 pub mod threshold;
 pub mod verdict;
 
-/// The version of the bundle format, which also fixes the schedule.
-pub const FORMAT_VERSION: u32 = 1;
+pub mod versions;
+
+pub use self::versions::FORMAT_VERSION;

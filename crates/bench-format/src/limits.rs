@@ -29,6 +29,9 @@ pub const READINGS: u64 = 50_000_000;
 pub const CONFIDENCE_ROUNDS: u32 = 10_000;
 /// Shards of one run.
 pub const SHARDS: u32 = 10_000;
+/// The files, and their bytes, that a shard without a clean checkout hashes as its sources.
+pub const SOURCE_FILES: usize = 100_000;
+pub const SOURCE_BYTES: u64 = 4 << 30;
 /// Programs that a guard forbids.
 pub const GUARDED: usize = 64;
 /// Digits in a number of a spec, and the size of its exponent.

@@ -69,7 +69,7 @@ impl Metric {
         Self::OF_TOKENS.contains(self)
     }
 
-    /// A size that one run settles. It has no noise, so it takes no confidence and no extra runs.
+    /// A size that has no noise, so it takes no confidence and no extra runs.
     pub fn is_exact_size(&self) -> bool {
         matches!(self, Self::StoredBytes | Self::GzipBytes) || self.is_tokens()
     }

@@ -36,6 +36,11 @@ pub enum Skip {
 }
 
 impl Turn {
+    /// The last sample that the cell is sure to have, unless it fails or time runs out.
+    pub fn is_earliest_stop(&self, plan: &PlanView) -> bool {
+        !self.warmup && self.round == plan.counts(self.cell).earliest_stop
+    }
+
     pub fn is_first(&self) -> bool {
         self.number == 1
     }

@@ -5,10 +5,13 @@ use std::collections::BTreeSet;
 use bench_format::digest::Digest;
 use bench_format::ids::CellId;
 use bench_format::metric::Metric;
-use bench_format::plan::{PlanView, PlannedCell, Work};
-use bench_format::run::{COLD_NS, Footprint, Halves, Outcome, RSS_BEFORE_BYTES, Sample, WARM_NS};
+use bench_format::plan::{PlanView, Work};
+use bench_format::run::{
+    COLD_NS, Footprint, Halves, Outcome, RSS_BEFORE_BYTES, Run, Sample, WARM_NS,
+};
 use bench_format::schedule::Turn;
 
+use crate::circumstances::Circumstances;
 use crate::series::Series;
 
 #[derive(Default)]
@@ -18,7 +21,8 @@ pub struct CellRuns {
     pub samples: u64,
     /// The run that ended the cell.
     pub failure: Option<FailedRun>,
-    series: Vec<(Metric, Series)>,
+    series: Vec<(Metric, Source, Series)>,
+    pub(crate) circumstances: Circumstances,
     pub(crate) first_output: Option<Output>,
     /// Some later `ok` run's output was unlike the first's.
     pub output_varies: bool,
@@ -27,6 +31,18 @@ pub struct CellRuns {
     /// Of its first run.
     pub tokens: Option<[u64; 2]>,
     pub in_process: Option<Box<InProcess>>,
+}
+
+/// Where the values of a metric come from.
+#[derive(Clone, Copy)]
+enum Source {
+    EverySample,
+    /// Those that have it. No gate reads it.
+    SomeSamples,
+    /// Even if that is a warm-up.
+    FirstRun,
+    /// The footprint in `run.json`.
+    EndOfRun,
 }
 
 pub struct FailedRun {
@@ -41,6 +57,7 @@ pub struct FailedRun {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Output {
     pub stdout_sha256: Option<Digest>,
+    /// Of what a codec wrote.
     pub files_sha256: Option<Digest>,
     pub stored_bytes: Option<u64>,
 }
@@ -53,20 +70,46 @@ pub struct InProcess {
     pub rss_before_bytes: Series,
 }
 
+impl Source {
+    fn of(metric: &Metric, plan: &PlanView, cell: CellId, run: &Run) -> Self {
+        let is_codec = matches!(plan.cells[cell].work, Work::Codec(..));
+        match metric {
+            _ if metric.is_tokens() => Self::FirstRun,
+            Metric::StoredBytes if is_codec => Self::FirstRun,
+            Metric::StoredBytes | Metric::GzipBytes
+                if !run.format().sizes_storage_after_each_run =>
+            {
+                Self::EndOfRun
+            }
+            Metric::GzipBytes if !plan.gated_metrics(cell).any(|gated| gated == metric) => {
+                Self::SomeSamples
+            }
+            _ => Self::EverySample,
+        }
+    }
+}
+
 impl CellRuns {
-    pub(crate) fn new(plan: &PlanView, cell: CellId, footprint: Option<&Footprint>) -> Self {
+    pub(crate) fn new(
+        plan: &PlanView,
+        cell: CellId,
+        run: &Run,
+        footprint: Option<&Footprint>,
+    ) -> Self {
         if !plan.is_run(cell) {
             return Self::default();
         }
         let series = plan.metrics_of(cell).into_iter().map(|metric| {
-            let size = match metric {
-                Metric::StoredBytes => footprint.map(|size| size.stored_bytes),
-                Metric::GzipBytes => footprint.and_then(|size| size.gzip_bytes),
+            let source = Source::of(&metric, plan, cell, run);
+            let size = match (source, &metric) {
+                (Source::EndOfRun, Metric::StoredBytes) => footprint.map(|size| size.stored_bytes),
+                (Source::EndOfRun, _) => footprint.and_then(|size| size.gzip_bytes),
                 _ => None,
             };
             let first = size.map(|size| 2 * Halves::from(size));
             (
                 metric,
+                source,
                 Series {
                     values: Vec::from_iter(first),
                     first,
@@ -74,14 +117,16 @@ impl CellRuns {
                 },
             )
         });
-        Self {
+        let mut runs = Self {
             series: series.collect(),
             ..Self::default()
-        }
+        };
+        runs.circumstances.empty_storage = footprint.is_some_and(|size| size.stored_bytes == 0);
+        runs
     }
 
     /// Takes a sample that is `ok`.
-    pub(crate) fn add(&mut self, sample: &Sample, cell: &PlannedCell) {
+    pub(crate) fn add(&mut self, sample: &Sample, keeps_stdout: bool, run: &Run) {
         let is_first = !self.has_run();
         if sample.warmup {
             self.warmups += 1;
@@ -92,32 +137,28 @@ impl CellRuns {
         if is_first {
             self.tokens = sample.tokens;
         }
-        if cell.keeps_stdout() {
+        if keeps_stdout {
             self.outputs.insert(sample.stdout_sha256);
         }
+        self.circumstances.add(sample, run);
         let output = Output {
             stdout_sha256: sample.stdout_sha256,
             files_sha256: sample.files_sha256,
-            stored_bytes: sample.stored_bytes,
+            stored_bytes: sample.files_sha256.and(sample.stored_bytes),
         };
         self.output_varies |= *self.first_output.get_or_insert(output) != output;
 
-        for (metric, series) in &mut self.series {
-            // A command's sizes are those of its `storage`, and no run's.
-            if !matches!(cell.work, Work::Codec(..))
-                && matches!(metric, Metric::StoredBytes | Metric::GzipBytes)
-            {
-                continue;
-            }
+        for (metric, source, series) in &mut self.series {
             let value = sample.metric(metric);
+            let counts = match source {
+                Source::EverySample => !sample.warmup,
+                Source::SomeSamples => value.is_some(),
+                Source::FirstRun => is_first,
+                Source::EndOfRun => continue,
+            };
             if is_first {
                 series.first = value;
             }
-            let counts = if metric.is_exact_size() {
-                is_first
-            } else {
-                !sample.warmup
-            };
             if counts {
                 series.values.extend(value);
                 series.has_gaps |= value.is_none();
@@ -159,11 +200,11 @@ impl CellRuns {
 
     /// Each metric that every sample has.
     pub fn measured(&self) -> impl Iterator<Item = (&Metric, &Series)> {
-        let whole = self
+        let all = self
             .series
             .iter()
-            .filter(|(_, series)| !series.has_gaps && !series.values.is_empty());
-        whole.map(|(metric, series)| (metric, series))
+            .map(|(metric, _, series)| (metric, series));
+        all.filter(|(_, series)| !series.has_gaps && !series.values.is_empty())
     }
 
     pub fn series(&self, metric: &Metric) -> Option<&Series> {

@@ -9,6 +9,7 @@ mod admitted;
 mod agreement;
 mod bundle;
 mod cell_runs;
+mod circumstances;
 mod claim;
 mod demands;
 mod documents;
@@ -25,6 +26,7 @@ mod seal;
 mod series;
 mod shards;
 mod signers;
+mod sources;
 mod workload;
 
 pub use logstore_read::panic_is_handled;

@@ -1,15 +1,14 @@
 //! What keeps a run as a whole from passing, whatever its findings.
 
 use bench_format::ids::CellId;
-use bench_format::plan::Test;
-use bench_format::run::CaseResult;
+use bench_format::run::{CaseResult, Run};
 use bench_format::text::{counted, some_of};
 use bench_format::verdict::{Reservation, Status};
 
 use crate::admitted::Admitted;
-use crate::claim;
 use crate::demands::Terms;
 use crate::shards::Reconciled;
+use crate::{claim, sources};
 
 fn reservation(reason: impl Into<String>, advice: impl Into<String>) -> Reservation {
     Reservation {
@@ -75,6 +74,13 @@ pub(crate) fn of_the_run(whole: &Reconciled, terms: Terms) -> Vec<Reservation> {
     if missing.is_empty() {
         all.extend(idle_suites(whole));
     }
+    let runs: Vec<_> = whole.parts().iter().map(Admitted::run).collect();
+    if let Some(doubt) = sources::doubt(&runs) {
+        all.push(reservation(
+            format!("the shards ran without a clean checkout, and {doubt}"),
+            "run every shard on one commit, with no changes",
+        ));
+    }
     for part in whole.parts() {
         let place = part
             .run()
@@ -101,17 +107,10 @@ fn idle_suites(whole: &Reconciled) -> Vec<Reservation> {
         let mut checks = slices
             .iter()
             .flat_map(|(part, _)| part.plan().checks_of(cell));
-        let is_gated = checks.any(|&check| {
-            !plan.gate_of(check).advisory
-                && matches!(plan.all_checks[check].test, Test::Suite { .. })
-        });
-        if is_gated
-            && slices
-                .iter()
-                .all(|(_, cases)| cases.count(CaseResult::Ignored) == cases.inventory.slice)
-        {
+        let is_gated = checks.any(|&check| !plan.gate_of(check).advisory);
+        if is_gated && slices.iter().all(|(_, cases)| cases.fewest_passed == 0) {
             all.push(reservation(
-                format!("every case of {} was ignored", plan.cells[cell].key),
+                format!("no case of {} passed", plan.cells[cell].key),
                 "run at least one",
             ));
         }
@@ -127,12 +126,26 @@ fn of_one_bundle(part: &Admitted, terms: Terms) -> Vec<Reservation> {
         let reason = format!("the run is incomplete: it was interrupted, or failed{when}");
         all.push(reservation(reason, part.bundle().advice_if_incomplete()));
     }
-    for unmet in claim::unmet(&plan.claim, run) {
+    for unmet in claim::unmet(plan, run) {
         let reason = format!("[claim] is unmet, so this is a local observation: {unmet}");
         all.push(reservation(
             reason,
             "run under the conditions that the spec claims",
         ));
+    }
+    all.extend(of_the_guard(run));
+    for (suite, cases) in &part.recounts().suites {
+        let cell = plan.suites[*suite].cell;
+        if cases.count(CaseResult::Failed) > 0 && plan.checks_of(cell).is_empty() {
+            let reason = format!(
+                "a case of {} failed, and no gate reads it",
+                plan.cells[cell].key
+            );
+            all.push(reservation(
+                reason,
+                "fix that case, or take it out with `select`",
+            ));
+        }
     }
     for cell in plan.cells_run() {
         if let Some(failure) = part.describe_failure(cell)
@@ -147,13 +160,31 @@ fn of_one_bundle(part: &Admitted, terms: Terms) -> Vec<Reservation> {
     all
 }
 
+fn of_the_guard(run: &Run) -> Vec<Reservation> {
+    if run.guard_refused {
+        let advice = "run on Linux 5.5 or later, where a process may use a seccomp notifier and read its children's memory";
+        return vec![reservation(
+            "the system would not show the guard what the runs launched",
+            advice,
+        )];
+    }
+    let nowhere = run.probes.iter().filter(|probe| probe.real_files == 0);
+    let reservations = nowhere.map(|probe| {
+        reservation(
+            format!("the guard forbids `{}`, which was found nowhere", probe.program),
+            "correct its name, or give its path; a guard on a program that does not exist shows nothing",
+        )
+    });
+    reservations.collect()
+}
+
 /// Whether a gate answers for the cell's failure. One that is advisory, or that `--gates` leaves
-/// out, excuses a failed run, but not a tripped guard.
+/// out, excuses a failed run, but not a guard that was tripped or could not see.
 fn is_answered_for(part: &Admitted, cell: CellId, terms: Terms) -> bool {
     let plan = part.plan();
     let checks = plan.unit_of(cell).flat_map(|cell| plan.checks_of(cell));
     let mut gates = checks.map(|&check| plan.gate_of(check));
-    if part.status(cell).0 == Status::GuardTripped {
+    if part.status(cell).0 == Status::GuardTripped || part.runs(cell).circumstances.unwatched {
         return gates.any(|gate| !gate.advisory && terms.covers(&gate.id));
     }
     gates.next().is_some()

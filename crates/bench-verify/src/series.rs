@@ -24,6 +24,10 @@ impl Series {
         self.values.last().copied().map(whole)
     }
 
+    pub(crate) fn has_zero(&self) -> bool {
+        self.first == Some(0) || self.values.contains(&0)
+    }
+
     pub fn statistic(&self, statistic: Statistic) -> Option<Exact> {
         let count = self.values.len();
         let nth = |place: usize| *self.values.clone().select_nth_unstable(place).1;

@@ -21,7 +21,7 @@ const GROUP_ROWS: usize = 1 << 16;
 
 type Field<T> = (&'static str, fn(&Sample) -> Option<T>);
 
-const TEXTS: [Field<String>; 6] = [
+const TEXTS: [Field<String>; 7] = [
     ("outcome", |sample| word(sample.outcome)),
     ("incident", |sample| word(sample.incident)),
     ("peak_rss_method", |sample| word(sample.peak_rss_method)),
@@ -29,6 +29,9 @@ const TEXTS: [Field<String>; 6] = [
     ("files_sha256", |sample| word(sample.files_sha256)),
     ("reported", |sample| {
         (!sample.reported.is_empty()).then(|| serde_json::json!(sample.reported).to_string())
+    }),
+    ("metrics", |sample| {
+        (!sample.metrics.is_empty()).then(|| serde_json::json!(sample.metrics).to_string())
     }),
 ];
 const COUNTS: [Field<u64>; 15] = [

@@ -226,7 +226,7 @@ pub fn facts(bundle: &str, evidence: &Evidence) -> Vec<(&'static str, String)> {
         (
             "storage",
             format!(
-                "{} ({}), at the end: {}{gzip}",
+                "{} ({}): {}{gzip}",
                 size.subject,
                 size.name,
                 shown(size.stored_bytes)

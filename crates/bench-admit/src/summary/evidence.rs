@@ -9,7 +9,7 @@ use bench_format::gate::Statistic;
 use bench_format::ids::CellId;
 use bench_format::metric::Metric;
 use bench_format::number::Exact;
-use bench_format::run::{CaseResult, Host};
+use bench_format::run::{CaseResult, Footprint, Host};
 use bench_format::verdict::{
     CellSummary, CorpusSummary, Evidence, Figure, ShardSummary, Statistics, SuiteSummary,
 };
@@ -82,7 +82,7 @@ pub(super) fn of(whole: &Reconciled) -> Evidence {
             .filter(|version| seen.insert((&version.subject, &version.output)))
             .cloned()
             .collect(),
-        footprints: runs().flat_map(|run| run.footprints.clone()).collect(),
+        footprints: footprints(whole),
         records: runs().flat_map(|run| run.records.clone()).collect(),
         corpora: corpora.collect(),
         cells: match cells.len() {
@@ -108,6 +108,33 @@ pub(super) fn of(whole: &Reconciled) -> Evidence {
             Vec::new()
         },
     }
+}
+
+fn footprints(whole: &Reconciled) -> Vec<Footprint> {
+    let mut largest = BTreeMap::new();
+    for (part, cell) in whole.cells() {
+        let plan = part.plan();
+        let Some(name) = plan.storage_name(cell, &part.run().params) else {
+            continue;
+        };
+        let most =
+            |metric| Some((part.runs(cell).series(&metric)?.values.iter().max()? / 2) as u64);
+        let Some(stored_bytes) = most(Metric::StoredBytes) else {
+            continue;
+        };
+        let sizes = (stored_bytes, most(Metric::GzipBytes));
+        let known = largest
+            .entry((plan.subject_of(cell).name.clone(), name))
+            .or_insert(sizes);
+        *known = sizes.max(*known);
+    }
+    let footprint = |((subject, name), (stored_bytes, gzip_bytes))| Footprint {
+        subject,
+        name,
+        stored_bytes,
+        gzip_bytes,
+    };
+    largest.into_iter().map(footprint).collect()
 }
 
 fn in_common(host: Host, other: &Host) -> Host {

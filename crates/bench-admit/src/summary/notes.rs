@@ -117,9 +117,7 @@ fn on_the_run(part: &Admitted) -> Vec<String> {
     for subject in &run.servers {
         notes.push(format!("`{subject}` has a server: its CPU time, memory and bytes read are the client's alone, and leave out the server's"));
     }
-    for probe in run.probes.iter().filter(|probe| probe.real_files == 0) {
-        notes.push(format!("`{}` was not found on the host, so a launch of it by its path would not have been seen", probe.program));
-    }
+
     if let Some(work) = run
         .shared_work
         .as_ref()
@@ -130,7 +128,7 @@ fn on_the_run(part: &Admitted) -> Vec<String> {
             "{{work}} was not empty when the first phase began: set-up left {entries} in it"
         ));
     }
-    if run.shard.is_some() && run.checkout.as_ref().is_none_or(|checkout| checkout.dirty) {
+    if run.shard.is_some() && !run.has_clean_checkout() && !run.format().records_surroundings {
         notes.push("the shards ran without a clean checkout, so nothing shows that they had the same sources".into());
     }
     if run.derived_from.is_some() {

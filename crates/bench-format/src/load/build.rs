@@ -62,7 +62,7 @@ pub(super) fn plan(mut spec: Spec, gate_keys: Vec<(GateKind, raw::Gate)>) -> Res
     plan.all_checks = checks::bind(&plan, &targets, &cells)?;
     codec::bind_levels(&mut plan)?;
     answers::keep_outputs(&mut plan)?;
-    phases::require_own_footprints(&plan)?;
+
     suite::require_lone_slices(&plan)?;
     Ok(plan)
 }

@@ -108,6 +108,14 @@ impl Workload {
 }
 
 impl Subject {
+    /// Its runs may find other programs than the runner does.
+    pub fn has_own_surroundings(&self) -> bool {
+        let has_folder = self
+            .workload
+            .command()
+            .is_some_and(|command| command.folder.is_some());
+        has_folder || !self.environment.inherits || !self.environment.variables.is_empty()
+    }
     /// Why `rule` cannot judge this subject, if it cannot.
     pub(crate) fn misfit(&self, rule: &Rule) -> Option<String> {
         let name = &self.name;

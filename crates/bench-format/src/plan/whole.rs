@@ -22,6 +22,7 @@ use crate::ids::{CellId, CheckId, CodecId, CorpusId, GateId, SubjectId, SuiteId}
 use crate::placeholder;
 use crate::run::CorpusRecord;
 use crate::text::suggestion;
+use crate::threshold::Bound;
 
 /// The value of each parameter in one run.
 pub type Params = BTreeMap<String, String>;
@@ -88,6 +89,16 @@ impl Plan {
             Test::Suite { suite, .. } => (self.suites[suite].cell, None),
         };
         Sides { subject, baseline }
+    }
+
+    /// Whether a higher figure of `cell` would help the check to pass.
+    pub fn gains_from_more(&self, check: CheckId, cell: CellId) -> bool {
+        let is_lower_bound = self
+            .gate_of(check)
+            .rule
+            .threshold()
+            .is_some_and(|threshold| threshold.bound == Bound::AtLeast);
+        is_lower_bound == (cell == self.sides(check).subject)
     }
 
     /// The cells that stand or fall with this one: a codec's two halves, or any other cell alone.

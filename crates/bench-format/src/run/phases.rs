@@ -6,31 +6,34 @@ use serde::{Deserialize, Serialize};
 use crate::digest::Digest;
 use crate::display::{Rounding, with_unit};
 use crate::number::{Unit, exact};
+use crate::versions::Format;
 
-/// How a forbidden program's stand-in exits.
-pub const STAND_IN_EXIT_CODE: i32 = 97;
+/// How a forbidden program's stand-in exited, in format 1.
+const STAND_IN_EXIT_CODE: i32 = 97;
 
 /// A trial of the guard on one program, before the first run.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Probe {
     /// As `forbid` spells it.
     pub program: String,
-    /// Of a launch by name, under the subjects' `PATH`.
-    pub exit_code: Option<i32>,
-    /// The stand-in recorded that launch, with its arguments.
+    /// The guard saw a launch under that name.
     pub recorded: bool,
-    /// The real files of the program that are watched.
+    /// The files that were known to be the program, by the end of the run.
     pub real_files: u64,
-    /// Those for which a trial open was noticed.
-    pub opens_noticed: u64,
+    /// In format 1: of the stand-in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+    /// In format 1: the real files for which a trial open was noticed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opens_noticed: Option<u64>,
 }
 
 impl Probe {
-    pub fn holds(&self) -> bool {
-        self.exit_code == Some(STAND_IN_EXIT_CODE)
-            && self.recorded
-            && self.opens_noticed == self.real_files
+    pub fn holds(&self, format: &Format) -> bool {
+        let stand_in_holds = self.exit_code == Some(STAND_IN_EXIT_CODE)
+            && self.opens_noticed == Some(self.real_files);
+        self.recorded && (format.watches_launches || stand_in_holds)
     }
 }
 

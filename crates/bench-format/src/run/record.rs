@@ -9,11 +9,12 @@ use super::cases::Inventory;
 use super::host::Host;
 use super::phases::{Identity, Probe, RunnerPhase, SharedWork, StorageBefore};
 use super::replies::ComprehensionRecord;
-use super::shard::{Shard, Weights};
+use super::shard::{Shard, Sources, Weights};
 use super::store::StoreRecord;
 use crate::cell::{Cell, unique_keys};
 use crate::digest::{Digest, ListedFile, listing_digest};
 use crate::gate::Reference;
+use crate::versions::Format;
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -43,7 +44,8 @@ pub struct Run {
     pub stores: Vec<StoreRecord>,
     #[serde(default)]
     pub records: Vec<Recorded>,
-    #[serde(default)]
+    /// In format 1: the size of each `storage`, after the last run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub footprints: Vec<Footprint>,
     /// The subjects whose `setup` left a process running.
     #[serde(default)]
@@ -51,9 +53,14 @@ pub struct Run {
     /// A cell is cold, and the runner may drop the page cache.
     #[serde(default)]
     pub drops_cache: bool,
+    /// If a cell is cold: the type of the file system that holds the spec.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spec_file_system: Option<String>,
     /// `null` for a run in one piece.
     pub shard: Option<Shard>,
     pub weights: Option<Weights>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sources: Option<Sources>,
     /// The globs of `--cases`.
     #[serde(default)]
     pub cases: Vec<String>,
@@ -63,6 +70,9 @@ pub struct Run {
     /// One for each program that `[guard]` forbids.
     #[serde(default)]
     pub probes: Vec<Probe>,
+    /// The kernel would not show the guard what is launched, so there is no probe.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub guard_refused: bool,
     /// One for each cell that an `accuracy` gate reads.
     #[serde(default, rename = "quizzes")]
     pub comprehension: Vec<ComprehensionRecord>,
@@ -72,6 +82,10 @@ pub struct Run {
     pub storage_before: Vec<StorageBefore>,
     #[serde(default)]
     pub identity: Identity,
+    /// What the command of `[claim] toolchain` printed for each subject that has its own `env` or
+    /// `folder`; empty where it failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub toolchains: Vec<Version>,
     #[serde(default)]
     pub phases: Vec<RunnerPhase>,
     /// False if the run was interrupted, or stopped by an error.
@@ -81,6 +95,15 @@ pub struct Run {
 }
 
 impl Run {
+    pub fn format(&self) -> &'static Format {
+        Format::of(self.format_version)
+    }
+
+    pub fn has_clean_checkout(&self) -> bool {
+        self.checkout
+            .as_ref()
+            .is_some_and(|checkout| !checkout.dirty)
+    }
     /// Some codec did not give its corpus back.
     pub fn has_mismatch(&self) -> bool {
         self.stores.iter().any(|store| store.mismatch.is_some())
@@ -189,7 +212,7 @@ pub struct Recorded {
     pub sha256: Option<Digest>,
 }
 
-/// The size of a subject's `storage`, after the last run.
+/// The size of a subject's `storage`.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Footprint {

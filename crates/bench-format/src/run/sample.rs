@@ -54,7 +54,7 @@ pub struct Sample<'a> {
     /// What went wrong that the exit status does not show.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub incident: Option<Incident>,
-    /// The size of what an `encode` wrote.
+    /// The size of what an `encode` wrote, or of the files in the subject's `storage` after the run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stored_bytes: Option<u64>,
     /// The digest of the listing of the files that a codec wrote.
@@ -74,6 +74,23 @@ pub struct Sample<'a> {
     pub physical_bytes: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file_count: Option<u64>,
+    /// Those of the files that another cell was the last to write. An earlier phase counts only if a
+    /// gate compares the two, and its files would help this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub foreign_files: Option<u64>,
+    /// The metrics that have no field of their own.
+    #[serde(
+        default,
+        skip_serializing_if = "BTreeMap::is_empty",
+        deserialize_with = "unique_keys"
+    )]
+    pub metrics: BTreeMap<String, u64>,
+    /// A process that a hook had left was running when this run began.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub beside_server: Option<bool>,
+    /// The guard could not see all that this run launched.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unwatched: bool,
     /// For each program that is forbidden to this run, the launches that the guard saw.
     #[serde(
         default,
@@ -104,13 +121,15 @@ pub enum Outcome {
 }
 
 /// `wait4` is the largest process's high-water mark. `sampled-tree` is the largest sum over the
-/// processes that ran at once, where that is more.
+/// processes that ran at once, where that is more. `floor` is the least that can be measured: the
+/// run may have used less.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum RssMethod {
     Wait4,
     SampledTree,
+    Floor,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display)]
@@ -155,6 +174,10 @@ impl<'a> Sample<'a> {
             input_sha256: None,
             physical_bytes: None,
             file_count: None,
+            foreign_files: None,
+            metrics: BTreeMap::new(),
+            beside_server: None,
+            unwatched: false,
             launches: BTreeMap::new(),
             reported: BTreeMap::new(),
         }
@@ -169,7 +192,7 @@ impl<'a> Sample<'a> {
             Metric::ReadBytes => self.read_bytes,
             Metric::StdoutBytes => self.stdout_bytes,
             Metric::StoredBytes => self.stored_bytes,
-            Metric::GzipBytes => None,
+
             Metric::TokensO200k => self.tokens.map(|[count, _]| count),
             Metric::TokensCl100k => self.tokens.map(|[_, count]| count),
             Metric::PhysicalBytes => self.physical_bytes,
@@ -186,6 +209,7 @@ impl<'a> Sample<'a> {
                         + Halves::from(values[values.len() / 2]),
                 );
             }
+            other => self.metrics.get(&other.to_string()).copied(),
         };
         value.map(|value| 2 * Halves::from(value))
     }

@@ -1,13 +1,14 @@
 //! One run in several parts: which part this is, and how work is dealt to the parts.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::fmt;
 use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::cell::unique_keys;
 use crate::digest::Digest;
 use crate::limits;
 
@@ -29,6 +30,19 @@ pub struct Weights {
     pub verdict_sha256: Digest,
     /// By cell of the spec; `null` where that verdict has none.
     pub cell_ns: Vec<Option<u64>>,
+}
+
+/// The files beside the spec, for a shard that has no clean checkout to name them. Each is listed
+/// under a short digest of its path, with one of its content: `null` if the run wrote or removed it.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Sources {
+    pub count: u64,
+    /// Programs and their source.
+    #[serde(deserialize_with = "unique_keys")]
+    pub code: BTreeMap<String, Option<String>>,
+    #[serde(deserialize_with = "unique_keys")]
+    pub other: BTreeMap<String, Option<String>>,
 }
 
 impl Shard {

@@ -31,6 +31,7 @@ pub struct Evidence {
     pub signer: Option<Signer>,
     pub params: BTreeMap<String, String>,
     pub versions: Vec<Version>,
+    /// The largest that a run left of each `storage`.
     #[serde(default)]
     pub footprints: Vec<Footprint>,
     #[serde(default)]

@@ -67,8 +67,7 @@ pub enum Refusal {
     Model(String),
     #[error("nothing was sent; to send these prompts, run again with --confirm-spend")]
     Unconfirmed,
-    #[error("[guard]: {0}")]
-    Guard(String),
+
     #[error("`select` and --cases leave no case of {0}")]
     NoCases(String),
     #[error("[protocol] pins CPU {0}, which this process may not use")]

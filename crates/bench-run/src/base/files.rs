@@ -140,10 +140,10 @@ pub fn reset(folder: &Path) -> io::Result<()> {
 }
 
 /// Differs after any write to a file, even one that restores its content and its times.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Stamp {
     pub inode: (u64, u64),
-    size: u64,
+    pub size: u64,
     written: (i64, i64),
     changed: (i64, i64),
 }
@@ -158,12 +158,17 @@ impl Stamp {
     }
 
     pub fn of(path: &Path) -> Option<Self> {
-        let file = fs::metadata(path).ok()?;
-        Some(Self {
+        fs::metadata(path).ok().as_ref().map(Self::from)
+    }
+}
+
+impl From<&fs::Metadata> for Stamp {
+    fn from(file: &fs::Metadata) -> Self {
+        Self {
             inode: (file.dev(), file.ino()),
             size: file.size(),
             written: (file.mtime(), file.mtime_nsec()),
             changed: (file.ctime(), file.ctime_nsec()),
-        })
+        }
     }
 }

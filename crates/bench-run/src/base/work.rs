@@ -9,6 +9,8 @@ use tempfile::TempDir;
 use super::error::{AtPath, Error};
 use super::files;
 
+pub const PREFIX: &str = "bench-run-";
+
 pub struct Work(TempDir);
 
 impl Work {
@@ -24,7 +26,7 @@ impl Work {
             // It holds a copy of each corpus, which other users may have no right to read.
             let private = fs::Permissions::from_mode(0o700);
             tempfile::Builder::new()
-                .prefix("bench-run-")
+                .prefix(PREFIX)
                 .permissions(private)
                 .disable_cleanup(keep)
                 .tempdir_in(parent)
@@ -41,6 +43,11 @@ impl Work {
     /// Names from a spec may hold anything, so folders are numbered.
     pub fn numbered(&self, kind: &str, number: impl Into<usize>) -> PathBuf {
         self.root().join(format!("{kind}-{}", number.into()))
+    }
+
+    /// The folder of each forbidden program's stand-in lies here, under its place in `forbid`.
+    pub fn stand_ins(&self) -> PathBuf {
+        self.root().join("guard")
     }
 
     /// An empty folder of that name.

@@ -17,7 +17,7 @@ use crate::session::pinning;
 pub fn pin(path: &Path, progress: &Progress) -> Result<(), Error> {
     let spec = SpecFile::load(path, None)?;
     let work = Work::create(None, false)?;
-    let mut hooks = Hooks::new(work.root().into(), progress);
+    let mut hooks = Hooks::new(work.root().into(), None, progress);
     let mut pins = Vec::new();
     for (id, corpus) in spec.plan.corpora.iter_enumerated() {
         let name = corpus.name.as_str();

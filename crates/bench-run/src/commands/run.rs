@@ -14,8 +14,10 @@ use crate::base::progress::{Progress, print};
 use crate::base::work::Work;
 use crate::bundle::{Bundle, SigningKey};
 use crate::inputs::checkout;
+use crate::inputs::sources::Snapshot;
 use crate::inputs::spec_file::SpecFile;
 use crate::linux::{host, interrupt};
+use crate::measure::guard::Guard;
 use crate::measure::hooks::Hooks;
 use crate::measure::launch::Launcher;
 use crate::session::{self, Session, Timeline, pinning};
@@ -62,7 +64,9 @@ pub fn run(request: &Request, progress: &Progress) -> Result<(), Error> {
         checkout.as_ref(),
         *given.plan.total_runs().start(),
     )?;
-    let mut hooks = Hooks::new(bundle.logs(), progress);
+    let snapshot = request.shard.and_then(|_| Snapshot::take(given.folder()));
+    let guard = Guard::new(&given.plan, &work, progress)?;
+    let mut hooks = Hooks::new(bundle.logs(), guard.watcher(), progress);
     let staged = timeline.time(PhaseName::Pinning, || {
         pinning::stage(&given, &other_corpora, &work, &mut hooks, progress)
     });
@@ -99,6 +103,7 @@ pub fn run(request: &Request, progress: &Progress) -> Result<(), Error> {
 
     let mut session = Session {
         hooks,
+        guard,
         bundle: &mut bundle,
         run: &mut run,
         progress,
@@ -153,6 +158,9 @@ pub fn run(request: &Request, progress: &Progress) -> Result<(), Error> {
     run.corpora = names
         .zip(corpora.into_iter().map(|corpus| corpus.record))
         .collect();
+    if !run.has_clean_checkout() {
+        run.sources = snapshot.and_then(Snapshot::finish);
+    }
     warn_of_changes(&run, progress);
     let sealed = seal(&mut bundle, &mut run, key.as_ref(), &mut timeline, progress);
     finished.and(sealed)?;

@@ -2,5 +2,6 @@
 
 pub mod checkout;
 pub mod corpus;
+pub mod sources;
 pub mod spec_file;
 pub mod weights;

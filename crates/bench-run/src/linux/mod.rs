@@ -4,6 +4,6 @@ pub mod clock;
 pub mod disk;
 pub mod host;
 pub mod interrupt;
-pub mod open_watch;
+pub mod launches;
 pub mod page_cache;
 pub mod supervisor;

@@ -3,6 +3,7 @@
 use bench_format::ids::CellId;
 use bench_format::run::Incident;
 
+use super::guard::Guard;
 use super::hooks::Hooks;
 use super::launch::{ITERATIONS_VARIABLE, Launcher};
 use super::logs::CellLogs;
@@ -29,6 +30,7 @@ impl<'a> Executor<'a> {
         progress: &'a Progress,
         bundle: &'a mut Bundle,
         hooks: &'a mut Hooks,
+        guard: &Guard,
     ) -> Result<Self, Error> {
         let plan = launcher.plan;
         let is_cold = plan.cells_run().any(|cell| plan.subject_of(cell).is_cold);
@@ -47,7 +49,7 @@ impl<'a> Executor<'a> {
             progress,
             bundle,
             logs,
-            supervisor: Supervisor::start()?,
+            supervisor: Supervisor::start(guard.watcher())?,
             hooks,
             page_cache,
         })
@@ -66,7 +68,7 @@ impl<'a> Executor<'a> {
         let log = format!("subject-{}-prepare", plan.cells[cell].subject);
         let job = self
             .launcher
-            .guarded(cell, self.launcher.hook(cell, prepare));
+            .with_stand_ins(cell, self.launcher.hook(cell, prepare));
         match self.hooks.run("`prepare`", &log, job) {
             Ok(_) => Ok(true),
             Err(error @ Error::Hook { .. }) => {
@@ -75,6 +77,10 @@ impl<'a> Executor<'a> {
             }
             Err(error) => Err(error),
         }
+    }
+
+    pub fn has_server(&mut self) -> Result<bool, Error> {
+        self.hooks.has_server()
     }
 
     /// If the cell is cold. This comes last before a run, since all else reads files.

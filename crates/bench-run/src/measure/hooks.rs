@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bench_format::run::Incident;
 
@@ -10,19 +11,25 @@ use crate::base::error::{AtPath, Error};
 use crate::base::files;
 use crate::base::progress::Progress;
 
+use crate::linux::launches::Watcher;
 use crate::linux::supervisor::{Job, Observation, Output, Supervisor};
 
 pub struct Hooks {
     supervisor: Option<Supervisor>,
     logs: PathBuf,
     progress: Progress,
+    watcher: Option<Arc<dyn Watcher>>,
+    /// Some hook left a process that has not been seen to end.
+    may_have_server: bool,
     /// The last hook left a process running.
     pub started_server: bool,
 }
 
 impl Hooks {
-    pub fn new(logs: PathBuf, progress: &Progress) -> Self {
+    pub fn new(logs: PathBuf, watcher: Option<Arc<dyn Watcher>>, progress: &Progress) -> Self {
         Self {
+            watcher,
+            may_have_server: false,
             supervisor: None,
             logs,
             progress: progress.clone(),
@@ -39,19 +46,31 @@ impl Hooks {
         job.output = Output::Logged(std::path::absolute(&log).doing("find", &log)?);
         let supervisor = match &mut self.supervisor {
             Some(supervisor) => supervisor,
-            None => self.supervisor.insert(Supervisor::start()?),
+            None => self
+                .supervisor
+                .insert(Supervisor::start(self.watcher.clone())?),
         };
         let observation = supervisor.run(&job)?;
         self.started_server = observation.started_server;
+        self.may_have_server |= observation.started_server;
         let output = files::tail(&log, start).doing("read", &log)?;
         self.require_success(what, observation, output)
+    }
+
+    pub fn has_server(&mut self) -> Result<bool, Error> {
+        if let Some(supervisor) = &mut self.supervisor
+            && self.may_have_server
+        {
+            self.may_have_server = supervisor.has_processes()?;
+        }
+        Ok(self.may_have_server)
     }
 
     /// Runs `job` with its stdout, alone, in the file `saved`.
     pub fn capture(&mut self, what: &str, mut job: Job, saved: &Path) -> Result<(), Error> {
         self.progress.doing(&format!("running {what}"));
         job.output = Output::Saved(saved.into());
-        let observation = Supervisor::start()?.run(&job)?;
+        let observation = Supervisor::start(None)?.run(&job)?;
         let stderr = observation.stderr_tail.clone();
         self.require_success(what, observation, stderr).map(drop)
     }

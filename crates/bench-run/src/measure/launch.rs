@@ -8,7 +8,7 @@ use bench_format::TiVec;
 use bench_format::cell::CORPUS;
 use bench_format::ids::{CellId, CorpusId};
 use bench_format::placeholder::{self, CASES, INPUT, JUNIT, NAMED_CORPUS, OUTPUT, WORK};
-use bench_format::plan::{CommandLine, Params, PlanView, Work as CellWork};
+use bench_format::plan::{CommandLine, Params, PlanView, Work as CellWork, program_name};
 
 use crate::base::work::Work;
 use crate::inputs::corpus::Staged;
@@ -112,41 +112,6 @@ impl<'a> Launcher<'a> {
         self.work.root().join("output")
     }
 
-    /// It holds only the stand-in of the program at that place in `forbid`.
-    pub fn stand_in_folder(&self, program: usize) -> PathBuf {
-        self.work.root().join("guard").join(program.to_string())
-    }
-
-    pub fn is_stand_in(&self, path: &Path) -> bool {
-        path.starts_with(self.work.root().join("guard"))
-    }
-
-    /// `own`, or else the runner's `PATH`, with these programs' stand-ins before it.
-    pub fn path_behind_stand_ins(
-        &self,
-        programs: impl IntoIterator<Item = usize>,
-        own: Option<String>,
-    ) -> String {
-        let folders = programs
-            .into_iter()
-            .map(|program| self.stand_in_folder(program).to_string_lossy().into_owned());
-        let inherited = || Some(env::var_os("PATH")?.to_string_lossy().into_owned());
-        folders
-            .chain(own.or_else(inherited))
-            .collect::<Vec<_>>()
-            .join(":")
-    }
-
-    /// The programs that `cell` may not launch, with their places in `forbid`.
-    pub fn forbidden(&self, cell: CellId) -> impl Iterator<Item = (usize, &'a String)> {
-        let forbidden = &self.plan.subject_of(cell).forbidden;
-        self.plan
-            .guarded
-            .iter()
-            .enumerate()
-            .filter(|(_, program)| forbidden.contains(program))
-    }
-
     fn lookup(&self, cell: CellId, paths: Paths, name: &str) -> Option<Cow<'a, str>> {
         let is_suite = matches!(self.plan.cells[cell].work, CellWork::Suite(_));
         let path = match name {
@@ -212,18 +177,24 @@ impl<'a> Launcher<'a> {
         )
     }
 
-    /// `prepare` belongs to a run, so it is under the guard too.
-    pub fn guarded(&self, cell: CellId, mut job: Job) -> Job {
-        let programs: Vec<_> = self.forbidden(cell).map(|(program, _)| program).collect();
-        if !programs.is_empty() {
-            let own = job
-                .env
-                .extract_if(.., |(name, _)| name == "PATH")
-                .last()
-                .map(|(_, path)| path);
-            job.env
-                .push(("PATH".into(), self.path_behind_stand_ins(programs, own)));
-            resolve_program(&mut job);
+    /// Puts a stand-in on `PATH` for each forbidden program that the job would not find. Otherwise a
+    /// run that tries to launch one, and does without, would look as if it had no need of it.
+    pub fn with_stand_ins(&self, cell: CellId, mut job: Job) -> Job {
+        let forbidden = &self.plan.subject_of(cell).forbidden;
+        for (place, program) in self.plan.guarded.iter().enumerate() {
+            if forbidden.contains(program) && find_program(&job, program_name(program)).is_none() {
+                let own = job
+                    .env
+                    .extract_if(.., |(name, _)| name == "PATH")
+                    .last()
+                    .map(|(_, path)| path);
+                let path = own.or_else(|| env::var("PATH").ok()).unwrap_or_default();
+                job.env.push((
+                    "PATH".into(),
+                    format!("{path}:{}/{place}", self.work.stand_ins().display()),
+                ));
+                resolve_program(&mut job);
+            }
         }
         job
     }
@@ -239,7 +210,7 @@ impl<'a> Launcher<'a> {
 
     pub fn timed_argv(&self, cell: CellId, argv: Vec<String>, paths: Paths) -> Job {
         let subject = self.plan.subject_of(cell);
-        let mut job = self.guarded(cell, self.job(cell, argv, paths));
+        let mut job = self.with_stand_ins(cell, self.job(cell, argv, paths));
         job.env.push((
             REPORT_VARIABLE.into(),
             self.report_file().to_string_lossy().into(),

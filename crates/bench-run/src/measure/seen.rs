@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use bench_format::digest::Digest;
+use bench_format::metric::Metric;
 use bench_format::outcome::Ending;
 use bench_format::plan::Expect;
 use bench_format::run::{Incident, Sample};
@@ -18,6 +19,12 @@ pub struct Seen {
     pub files_sha256: Option<Digest>,
     pub input_sha256: Option<Digest>,
     pub tokens: Option<[u64; 2]>,
+    pub physical_bytes: Option<u64>,
+    pub file_count: Option<u64>,
+    pub foreign_files: Option<u64>,
+    /// The metrics that a sample has no field for.
+    pub metrics: Vec<(Metric, u64)>,
+    pub beside_server: bool,
 }
 
 impl Seen {
@@ -91,6 +98,15 @@ impl Seen {
             sample.stored_bytes = self.stored_bytes;
             sample.files_sha256 = self.files_sha256;
             sample.tokens = self.tokens;
+            sample.physical_bytes = self.physical_bytes;
+            sample.file_count = self.file_count;
+            sample.foreign_files = self.foreign_files;
+            sample.metrics = self
+                .metrics
+                .iter()
+                .map(|(metric, value)| (metric.to_string(), *value))
+                .collect();
+            sample.beside_server = Some(self.beside_server);
             sample.unsupported = self.report.unsupported;
             sample.reported = self.report.metrics;
         }

@@ -1,7 +1,6 @@
-//! The footprint of each subject's `storage` folder: on the disk after each run, and at the end
-//! as it lies and under gzip.
+//! The footprint of a subject's `storage`, right after each run, and whose files it is made of.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::MetadataExt;
@@ -9,146 +8,236 @@ use std::path::{Path, PathBuf};
 
 use bench_format::ids::CellId;
 use bench_format::metric::Metric;
-use bench_format::run::{Footprint, StorageBefore};
+use bench_format::plan::PlanView;
+use bench_format::run::StorageBefore;
+use bench_format::schedule::Turn;
 use flate2::Compression;
 use flate2::read::GzEncoder;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
+use super::launch::Launcher;
+use super::seen::Seen;
 use crate::base::error::Error;
+use crate::base::files::Stamp;
 use crate::base::progress::Progress;
 use crate::linux::interrupt;
-use crate::measure::launch::Launcher;
 
 /// A sparse file costs nothing to make, and as much to compress as any other.
 const MOST_HOLE_BYTES: u64 = 1 << 30;
 
-fn folder_of(launcher: Launcher, cell: CellId) -> Option<PathBuf> {
-    Some(launcher.path(cell, launcher.plan.subject_of(cell).workload.storage()?))
-}
+/// Each file that has been seen in any `storage`, by inode, so that no spelling of a path hides sharing.
+#[derive(Default)]
+pub struct Storage(HashMap<(u64, u64), KnownFile>);
 
-/// By subject and name.
-fn folders(launcher: Launcher<'_>) -> BTreeMap<(&str, String), PathBuf> {
-    let plan = launcher.plan;
-    let named = |cell| {
-        Some((
-            (
-                plan.subject_of(cell).name.as_str(),
-                plan.storage_name(cell, launcher.params)?,
-            ),
-            folder_of(launcher, cell)?,
-        ))
-    };
-    plan.cells_run().filter_map(named).collect()
-}
-
-pub fn before(launcher: Launcher) -> Vec<StorageBefore> {
-    let record = |((subject, name), path): ((&str, String), PathBuf)| {
-        let (physical_bytes, file_count) = if path.exists() {
-            space(&path)
-        } else {
-            Some((0, 0))
-        }
-        .unzip();
-        StorageBefore {
-            subject: subject.into(),
-            name,
-            physical_bytes,
-            file_count,
-        }
-    };
-    folders(launcher).into_iter().map(record).collect()
-}
-
-/// The physical bytes and the files of the cell's `storage`. A folder that is not there has no
-/// figures, or a mistyped path would meet every limit.
-pub fn usage(launcher: Launcher, cell: CellId) -> Option<(u64, u64)> {
-    space(&folder_of(launcher, cell).filter(|path| path.exists())?)
-}
-
-/// As `du -L` counts it: allocated blocks, and each inode once.
-fn space(folder: &Path) -> Option<(u64, u64)> {
-    let (mut inodes, mut bytes, mut files) = (HashSet::new(), 0, 0);
-    for entry in WalkDir::new(folder).follow_links(true) {
-        let metadata = match entry.and_then(|entry| entry.metadata()) {
-            Ok(metadata) => metadata,
-            // A link that leads nowhere counts as itself, and a server may just have removed a file.
-            Err(error)
-                if error
-                    .io_error()
-                    .is_none_or(|error| error.kind() == io::ErrorKind::NotFound) =>
-            {
-                let Ok(link) = error.path()?.symlink_metadata() else {
-                    continue;
-                };
-                link
-            }
-            Err(_) => return None,
-        };
-        files += u64::from(!metadata.is_dir());
-        bytes += if inodes.insert((metadata.dev(), metadata.ino())) {
-            metadata.blocks() * 512
-        } else {
-            0
-        };
-    }
-    Some((bytes, files))
-}
-
-/// A folder that cannot be read has no footprint, and gates on it abstain.
-pub fn footprints(launcher: Launcher, progress: &Progress) -> Result<Vec<Footprint>, Error> {
-    let plan = launcher.plan;
-    let needs_gzip = plan
-        .checks()
-        .any(|(check, _)| plan.gate_of(check).rule.metric() == Some(&Metric::GzipBytes));
-    let mut footprints = Vec::new();
-    for ((subject, name), path) in folders(launcher) {
-        progress.step(&format!("measuring the storage of `{subject}`"));
-        match sizes(&path, needs_gzip) {
-            _ if interrupt::take() => return Err(Error::Interrupted),
-            Ok((stored_bytes, gzip_bytes)) => footprints.push(Footprint {
-                subject: subject.into(),
-                name,
-                stored_bytes,
-                gzip_bytes,
-            }),
-            Err(error) => progress.warn(&format!(
-                "the storage of `{subject}` has no footprint: {error}"
-            )),
-        }
-    }
-    Ok(footprints)
+struct KnownFile {
+    stamp: Stamp,
+    /// `None` if it was there before the first run.
+    writer: Option<CellId>,
+    gzip_bytes: Option<u64>,
 }
 
 /// Links are followed, since data behind one is needed too.
-fn sizes(folder: &Path, needs_gzip: bool) -> io::Result<(u64, Option<u64>)> {
-    let entries: Vec<_> = WalkDir::new(folder)
-        .follow_links(true)
-        .into_iter()
-        .collect::<Result<_, _>>()?;
-    let files: Vec<_> = entries
-        .into_iter()
-        .filter(|entry| entry.file_type().is_file())
-        .collect();
-    let (mut bytes, mut holes) = (0, 0);
-    for file in &files {
-        let file = file.metadata()?;
-        (bytes, holes) = (
-            bytes + file.len(),
-            holes + file.len().saturating_sub(file.blocks() * 512),
-        );
+#[derive(Default)]
+struct Contents {
+    /// The plain files.
+    files: Vec<(PathBuf, Stamp)>,
+    /// As `du -L` counts: allocated blocks, and each inode once.
+    physical_bytes: u64,
+    /// The names that are not folders.
+    file_count: u64,
+    hole_bytes: u64,
+    has_broken_link: bool,
+}
+
+impl Storage {
+    /// Call this once, before the first run.
+    pub fn before(&mut self, launcher: Launcher) -> Vec<StorageBefore> {
+        let plan = launcher.plan;
+        let named = |cell| {
+            Some((
+                (
+                    &plan.subject_of(cell).name,
+                    plan.storage_name(cell, launcher.params)?,
+                ),
+                path_of(launcher, cell)?,
+            ))
+        };
+        let paths: BTreeMap<_, _> = plan.cells_run().filter_map(named).collect();
+        let records = paths.into_iter().map(|((subject, name), path)| {
+            let contents = if path.exists() {
+                self.read(&path, None)
+            } else {
+                Some(Contents::default())
+            };
+            let (physical_bytes, file_count) = contents
+                .map(|contents| (contents.physical_bytes, contents.file_count))
+                .unzip();
+            StorageBefore {
+                subject: subject.clone(),
+                name,
+                physical_bytes,
+                file_count,
+            }
+        });
+        records.collect()
     }
-    let gzip = |file: &walkdir::DirEntry| match interrupt::is_pending() {
-        true => Err(io::ErrorKind::Interrupted.into()),
-        false => io::copy(
-            &mut GzEncoder::new(File::open(file.path())?, Compression::default()),
-            &mut io::sink(),
-        ),
-    };
-    Ok((
-        bytes,
-        (needs_gzip || holes < MOST_HOLE_BYTES)
-            .then(|| files.par_iter().map(gzip).sum())
-            .transpose()?,
-    ))
+
+    /// A path that is not there has no figures, or a mistyped one would meet every limit.
+    pub fn measure(
+        &mut self,
+        launcher: Launcher,
+        turn: Turn,
+        seen: &mut Seen,
+        progress: &Progress,
+    ) -> Result<(), Error> {
+        let (plan, cell) = (launcher.plan, turn.cell);
+        let Some(contents) = self.after_run(launcher, cell) else {
+            return Ok(());
+        };
+        let writers = contents
+            .files
+            .iter()
+            .filter_map(|(_, stamp)| self.0[&stamp.inode].writer);
+        seen.foreign_files = Some(
+            writers
+                .filter(|&writer| is_rival(plan, cell, writer))
+                .count() as u64,
+        );
+        seen.physical_bytes = Some(contents.physical_bytes);
+        seen.file_count = Some(contents.file_count);
+        if contents.has_broken_link {
+            return Ok(());
+        }
+        seen.stored_bytes = Some(contents.files.iter().map(|(_, stamp)| stamp.size).sum());
+
+        // gzip is slow, so a size that no gate reads is taken once, for the reader.
+        let is_gated = plan
+            .gated_metrics(cell)
+            .any(|metric| *metric == Metric::GzipBytes);
+        if is_gated || (turn.is_earliest_stop(plan) && contents.hole_bytes < MOST_HOLE_BYTES) {
+            progress.doing(&format!(
+                "compressing the storage of {}",
+                plan.cells[cell].key
+            ));
+            match self.gzip_bytes(&contents) {
+                _ if interrupt::take() => return Err(Error::Interrupted),
+                Ok(bytes) => seen.metrics.push((Metric::GzipBytes, bytes)),
+                Err(error) => progress.warn(&format!(
+                    "the storage of {} has no size under gzip: {error}",
+                    plan.cells[cell].key
+                )),
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes what has changed in the cell's `storage` for that cell's own.
+    pub fn note_writes(&mut self, launcher: Launcher, cell: CellId) {
+        self.after_run(launcher, cell);
+    }
+
+    fn after_run(&mut self, launcher: Launcher, cell: CellId) -> Option<Contents> {
+        self.read(
+            &path_of(launcher, cell).filter(|path| path.exists())?,
+            Some(cell),
+        )
+    }
+
+    fn read(&mut self, path: &Path, writer: Option<CellId>) -> Option<Contents> {
+        let contents = Contents::of(path)?;
+        for &(_, stamp) in &contents.files {
+            if self
+                .0
+                .get(&stamp.inode)
+                .is_none_or(|known| known.stamp != stamp)
+            {
+                self.0.insert(
+                    stamp.inode,
+                    KnownFile {
+                        stamp,
+                        writer,
+                        gzip_bytes: None,
+                    },
+                );
+            }
+        }
+        Some(contents)
+    }
+
+    fn gzip_bytes(&mut self, contents: &Contents) -> io::Result<u64> {
+        let size = |(path, stamp): &(PathBuf, Stamp)| match self.0[&stamp.inode].gzip_bytes {
+            Some(known) => Ok(known),
+            None if interrupt::is_pending() => Err(io::ErrorKind::Interrupted.into()),
+            None => io::copy(
+                &mut GzEncoder::new(File::open(path)?, Compression::default()),
+                &mut io::sink(),
+            ),
+        };
+        let sizes: Vec<u64> = contents
+            .files
+            .par_iter()
+            .map(size)
+            .collect::<io::Result<_>>()?;
+        for ((_, stamp), &size) in contents.files.iter().zip(&sizes) {
+            self.0
+                .entry(stamp.inode)
+                .and_modify(|known| known.gzip_bytes = Some(size));
+        }
+        Ok(sizes.iter().sum())
+    }
+}
+
+impl Contents {
+    fn of(path: &Path) -> Option<Self> {
+        let (mut contents, mut inodes) = (Self::default(), HashSet::new());
+        for entry in WalkDir::new(path).follow_links(true) {
+            let (metadata, path) =
+                match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
+                    Ok(found) => found,
+                    // A link that leads nowhere counts as itself, and a server may just have removed a file.
+                    Err(error)
+                        if error
+                            .io_error()
+                            .is_none_or(|error| error.kind() == io::ErrorKind::NotFound) =>
+                    {
+                        let Ok(link) = error.path()?.symlink_metadata() else {
+                            continue;
+                        };
+                        contents.has_broken_link = true;
+                        (link, PathBuf::new())
+                    }
+                    Err(_) => return None,
+                };
+            let (stamp, allocated) = (Stamp::from(&metadata), metadata.blocks() * 512);
+            contents.file_count += u64::from(!metadata.is_dir());
+            if inodes.insert(stamp.inode) {
+                contents.physical_bytes += allocated;
+            }
+            if metadata.is_file() {
+                contents.hole_bytes += stamp.size.saturating_sub(allocated);
+                contents.files.push((path, stamp));
+            }
+        }
+        Some(contents)
+    }
+}
+
+fn path_of(launcher: Launcher, cell: CellId) -> Option<PathBuf> {
+    Some(launcher.path(cell, launcher.plan.subject_of(cell).workload.storage()?))
+}
+
+/// A phase is meant to build on earlier ones, unless their files would help it against them.
+fn is_rival(plan: &PlanView, cell: CellId, writer: CellId) -> bool {
+    if !plan.has_phases() || plan.cells[cell].subject == plan.cells[writer].subject {
+        return writer != cell;
+    }
+    plan.checks_of(cell).iter().any(|&check| {
+        plan.gate_of(check)
+            .rule
+            .metric()
+            .is_some_and(Metric::is_of_storage)
+            && plan.sides(check).cells().any(|side| side == writer)
+            && plan.gains_from_more(check, cell)
+    })
 }

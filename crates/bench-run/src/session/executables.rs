@@ -125,8 +125,7 @@ impl Executables {
             return Ok(());
         };
         for word in first_pipeline(script) {
-            let path = find_program(&job, &launcher.fill(cell, &word));
-            if let Some(path) = path.filter(|path| !launcher.is_stand_in(path)) {
+            if let Some(path) = find_program(&job, &launcher.fill(cell, &word)) {
                 self.add(
                     subject,
                     plan.fill_settings(cell, launcher.params, &word),

@@ -10,18 +10,15 @@ use crate::measure::executor::Executor;
 use crate::measure::seen::Seen;
 use crate::workload::{Purpose, Workloads};
 
-/// Gives `seen` the metrics that the iterations report, if its subject has any.
+/// Gives `seen` the metrics that `count` iterations report.
 pub(super) fn run(
     executor: &mut Executor,
     workloads: &mut Workloads,
     cell: CellId,
+    count: u32,
     seen: &mut Seen,
 ) -> Result<(), Error> {
-    let plan = executor.launcher.plan;
-    let subject = plan.subject_of(cell);
-    let Some(count) = subject.workload.iterations() else {
-        return Ok(());
-    };
+    let subject = executor.launcher.plan.subject_of(cell);
     if !seen.ended_as_expected(&subject.expect) {
         return Ok(());
     }

@@ -6,6 +6,7 @@ use std::fs;
 use bench_format::plan::codec::needs;
 use bench_format::plan::{self, CommandLine};
 use bench_format::run::{Run, SharedWork, Version};
+use bench_format::schedule::Schedule;
 
 use super::executables::Executables;
 use super::identity;
@@ -15,13 +16,13 @@ use crate::base::progress::Progress;
 use crate::bundle::Bundle;
 use crate::inputs::checkout;
 use crate::inputs::weights::Durations;
-use crate::linux::interrupt;
 use crate::linux::supervisor::Job;
+use crate::linux::{disk, interrupt};
 use crate::measure::executor::Executor;
 use crate::measure::guard::Guard;
 use crate::measure::hooks::Hooks;
 use crate::measure::launch::Launcher;
-use crate::measure::{outputs, storage};
+use crate::measure::storage::Storage;
 use crate::workload::Workloads;
 use crate::workload::codec::comprehension::Prompts;
 use crate::workload::codec::reference;
@@ -30,6 +31,7 @@ use crate::workload::suite::{Lister, Slices};
 
 pub struct Session<'a> {
     pub hooks: Hooks,
+    pub guard: Guard,
     pub bundle: &'a mut Bundle,
     pub run: &'a mut Run,
     pub progress: &'a Progress,
@@ -39,7 +41,7 @@ pub struct Session<'a> {
 /// What set-up leaves for measuring.
 pub struct Ready {
     executables: Executables,
-    guard: Option<Guard>,
+    storage: Storage,
     slices: Slices,
 }
 
@@ -109,6 +111,8 @@ impl Session<'_> {
         };
         let entries_at_start = plan.has_phases().then(entries).transpose()?;
 
+        // Before `setup`, which could move a program away.
+        self.guard.find_programs(launcher);
         for hook in hooks(launcher, "setup", |hooks| &hooks.setup) {
             self.progress
                 .step(&format!("setting up `{}`", hook.subject));
@@ -125,7 +129,8 @@ impl Session<'_> {
             durations,
         };
         let slices = lister.list(&mut self.hooks, self.bundle, &mut self.run.inventories)?;
-        let guard = Guard::arm(launcher, &mut self.run.probes, self.progress)?;
+
+        self.guard.warn_of_missing_programs(self.progress);
         let executables = Executables::find(launcher)?;
         for hook in hooks(launcher, "version", |hooks| &hooks.version) {
             let output = launcher.fit_for_bundle(&self.run_hook(&hook)?);
@@ -134,8 +139,9 @@ impl Session<'_> {
                 output,
             });
         }
-        self.run.identity = identity::observe(launcher, &mut self.hooks, self.progress)?;
-        self.run.storage_before = storage::before(launcher);
+        identity::observe(launcher, &mut self.hooks, self.run, self.progress)?;
+        let mut storage = Storage::default();
+        self.run.storage_before = storage.before(launcher);
         if let Some(entries_at_start) = entries_at_start {
             self.run.shared_work = Some(SharedWork {
                 entries_at_start,
@@ -144,7 +150,7 @@ impl Session<'_> {
         }
         Ok(Ready {
             executables,
-            guard,
+            storage,
             slices,
         })
     }
@@ -158,13 +164,14 @@ impl Session<'_> {
     ) -> Result<(), Error> {
         let Ready {
             executables,
-            guard,
+            mut storage,
             slices,
         } = ready;
         let mut workloads = Workloads::new(slices);
         let measured = executables
             .attach(self.bundle)
-            .and_then(|()| self.run_workloads(launcher, &mut workloads, guard, epoch_ns));
+            .and_then(|()| self.run_workloads(launcher, &mut workloads, &mut storage, epoch_ns));
+        self.guard.record(launcher.plan, self.run);
         self.run.stores = workloads.codecs.into_records();
         self.run.executables = executables.finish();
         // Before `cleanup`, which may put back what `setup` changed.
@@ -178,30 +185,43 @@ impl Session<'_> {
         &mut self,
         launcher: Launcher,
         workloads: &mut Workloads,
-        guard: Option<Guard>,
+        storage: &mut Storage,
         epoch_ns: u64,
     ) -> Result<(), Error> {
         for corpus in needs::round_trip_corpora(launcher.plan) {
             reference::retain(&launcher.corpora[corpus], self.bundle)?;
         }
-        let mut executor = Executor::new(launcher, self.progress, self.bundle, &mut self.hooks)?;
+        let mut executor = Executor::new(
+            launcher,
+            self.progress,
+            self.bundle,
+            &mut self.hooks,
+            &self.guard,
+        )?;
         self.run.drops_cache = executor.can_drop_cache();
+        if self.run.drops_cache {
+            self.run.spec_file_system = disk::file_system(launcher.spec.folder());
+        }
         let prompts = Prompts::prepare(&mut executor, self.confirm_spend)?;
         // An answer that is missing is a refusal, so it is looked for before any run.
         for cell in launcher.plan.cells_run() {
             pinned_answer(launcher, cell)?;
         }
 
-        let succeeded =
-            Rounds::new(&mut executor, workloads, guard, self.run.seed, epoch_ns).run_all()?;
-        // After the last run, so that no record warms a cache for one.
-        for &cell in &succeeded {
-            outputs::take_records(&mut executor, cell, &mut self.run.records)?;
-        }
+        let schedule = Schedule::new(launcher.plan, self.run.seed, self.run.drops_cache);
+        let rounds = Rounds {
+            executor: &mut executor,
+            workloads,
+            guard: &self.guard,
+            storage,
+            schedule,
+            epoch_ns,
+        };
+        let succeeded = rounds.run_all(&mut self.run.records)?;
         if let Some(prompts) = prompts {
             prompts.ask(&executor, &succeeded, &mut self.run.comprehension)?;
         }
-        self.run.footprints = storage::footprints(launcher, self.progress)?;
+
         Ok(())
     }
 

@@ -180,8 +180,8 @@ fn an_unknown_field_a_repeated_key_or_a_future_version_is_rejected() {
         ),
         (
             "run.json",
-            "\"format_version\": 1",
-            "\"format_version\": 2, \"later\": 1",
+            "\"format_version\": 2",
+            "\"format_version\": 3, \"later\": 1",
             "future-version",
             "upgrade",
         ),

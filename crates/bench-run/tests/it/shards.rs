@@ -226,7 +226,7 @@ fn slices_that_run_too_much_or_nothing_do_not_pass() {
     let sandbox = suite(&REPORT.replace("passed", "ignored"), "sliced = true");
     admit(&sandbox, &shards(&sandbox, 2, &[]), &[])
         .exits(3)
-        .says("every case of suite was ignored");
+        .says("no case of suite passed");
 }
 
 #[test]

@@ -72,13 +72,35 @@ pub(super) fn judge(keys: &Convergence, codec: MeasuredCodec, working: &mut Work
             format!("no service has {}", counted(keys.by_line, "record")),
             "use a longer log, or fix a lower `by_line` in the spec",
         ),
-        Some((Some(Judgement::Pass), _)) => return Ok(Pass),
+        Some((Some(Judgement::Pass), _)) => return require_judged_templates(log, keys),
         Some((Some(Judgement::Fail), reason)) => fail(reason, growing),
         Some((_, reason)) => abstain(
             reason,
             "a flat count shows nothing here; use a longer log, with less of it verbatim",
         ),
     })
+}
+
+/// For a log whose judged services have all passed.
+fn require_judged_templates(log: &LogCounts, keys: &Convergence) -> Decision {
+    let long = || {
+        log.services
+            .iter()
+            .filter(|service| service.records() >= keys.by_line)
+    };
+    if long().any(|service| service.folded) {
+        return Err(abstain(
+            "the services past the limit reach the mark together, and cannot be told apart",
+            "split the corpus, so that each part has fewer services",
+        ));
+    }
+    if long().all(|service| service.templated == 0) {
+        return Err(abstain(
+            "no service that reaches the mark has a record in a template",
+            "use a corpus whose records are text",
+        ));
+    }
+    Ok(Pass)
 }
 
 fn figure(share: &Exact) -> Figure {
@@ -96,15 +118,15 @@ fn judge_service(service: &ServiceCounts, keys: &Convergence) -> ServiceFinding 
         templates,
         templates_at_mark: None,
     };
-    if service.folded || records < keys.by_line {
-        finding.reason = Some(
-            if service.folded {
-                "it stands for the services past the limit"
-            } else {
-                "it ends before the mark"
-            }
-            .into(),
-        );
+    let why_not_judged = if service.folded {
+        Some("it stands for the services past the limit")
+    } else if records < keys.by_line {
+        Some("it ends before the mark")
+    } else {
+        None
+    };
+    if let Some(reason) = why_not_judged {
+        finding.reason = Some(reason.into());
         return finding;
     }
     // A service with no template of its own has none left to meet.

@@ -21,8 +21,7 @@ pub(super) fn judge(_succeeded: Measured, cases: &Cases, working: &mut Working) 
         working.details.extend(gaps.map(|gap| gap.reason));
         return Err(NoPass::Fail(first));
     }
-    // Slices are held to this together.
-    if passed == 0 && inventory.slice == inventory.chosen {
+    if cases.is_idle() {
         return Err(abstain("every case was ignored", "run at least one"));
     }
     Ok(Pass)

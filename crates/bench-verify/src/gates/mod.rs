@@ -80,7 +80,7 @@ pub(crate) fn finding(admitted: &Admitted, check: CheckId, terms: Terms) -> Find
 }
 
 fn decide(admitted: &Admitted, check: CheckId, working: &mut Working) -> Decision {
-    let (plan, recounts) = (admitted.plan(), admitted.recounts());
+    let plan = admitted.plan();
     let test = &plan.all_checks[check].test;
     // Another gate's higher level is nothing to a gate that has a level of its own.
     let has_own_level =
@@ -92,8 +92,20 @@ fn decide(admitted: &Admitted, check: CheckId, working: &mut Working) -> Decisio
     );
     let (subject, baseline) = measured.map_err(|lack| explain(admitted, check, lack, working))?;
 
-    doubts::check(admitted, check)?;
-    match test {
+    let pass = judge(admitted, check, subject, baseline, working)?;
+    doubts::check(check, subject, baseline, admitted.recounts())?;
+    Ok(pass)
+}
+
+fn judge(
+    admitted: &Admitted,
+    check: CheckId,
+    subject: Measured,
+    baseline: Option<Measured>,
+    working: &mut Working,
+) -> Decision {
+    let (plan, recounts) = (admitted.plan(), admitted.recounts());
+    match &plan.all_checks[check].test {
         Test::Runs { rule, .. } => match &**rule {
             RunsRule::Succeeds => {
                 working.count("samples", subject.runs().samples);

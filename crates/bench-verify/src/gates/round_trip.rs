@@ -24,6 +24,12 @@ pub(super) fn judge(needed: Level, codec: MeasuredCodec, working: &mut Working) 
     if round_trip.level < needed.into() {
         return Err(too_low(needed, round_trip, SEE_DECODED.into()));
     }
+    if codec.recount.records == Some(0) {
+        return Err(abstain(
+            "the corpus has no record, so its round trip shows nothing",
+            "use data that has some",
+        ));
+    }
     Ok(Pass)
 }
 

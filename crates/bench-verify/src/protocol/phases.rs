@@ -16,8 +16,8 @@ pub(super) fn check(bundle: &Bundle, problems: &mut Problems) {
         let holds = run
             .probes
             .get(index)
-            .is_some_and(|probe| probe.program == *program && probe.holds());
-        problems.require(holds, Code::GuardUnprobed, || {
+            .is_some_and(|probe| probe.program == *program && probe.holds(run.format()));
+        problems.require(holds || run.guard_refused, Code::GuardUnprobed, || {
             format!("{RUN} has no successful probe of the guard on `{program}`")
         });
     }

@@ -6,7 +6,7 @@ use bench_format::digest::{is_relative_name, total_bytes};
 use bench_format::layout::{RUN, SIGNATURE};
 use bench_format::limits;
 use bench_format::plan::Plan;
-use bench_format::run::CorpusRecord;
+use bench_format::run::{CorpusRecord, Sources};
 use bench_format::verdict::ProblemCode as Code;
 
 use super::phases;
@@ -43,6 +43,14 @@ pub(crate) fn check_records(bundle: &Bundle, problems: &mut Problems) -> bool {
         problems.add(
             Code::HostMismatch,
             format!("{RUN}: the runs were pinned to CPUs {pinned:?}, and the spec says {wanted:?}"),
+        );
+    }
+    if let Some(Sources { count, code, other }) = &run.sources
+        && *count != (code.len() + other.len()) as u64
+    {
+        problems.add(
+            Code::RecordMismatch,
+            format!("{RUN} counts {count} sources, and lists another number"),
         );
     }
     check_executables(bundle, problems);

@@ -70,7 +70,7 @@ impl<'a> Replay<'a> {
             cells: plan
                 .cells
                 .keys()
-                .map(|cell| CellRuns::new(plan, cell, footprint(cell)))
+                .map(|cell| CellRuns::new(plan, cell, run, footprint(cell)))
                 .collect(),
             lines: 0,
             previous_end_ns: 0,
@@ -177,7 +177,7 @@ impl<'a> Replay<'a> {
             if cell.codec_for(Operation::Encode).is_some() && !has_store {
                 reject(Code::OutcomeMismatch, "it is `ok`, and stored nothing");
             }
-            runs.add(sample, cell);
+            runs.add(sample, cell.keeps_stdout(), self.run);
         }
         self.schedule.record(sample);
         self.previous_turn = Some(turn);

@@ -11,13 +11,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bench_format::TiVec;
 use bench_format::ids::{CellId, CodecId, SuiteId};
-use bench_format::verdict::Problem;
+use bench_format::verdict::{Problem, Status};
 
 use self::codec::CodecRecount;
 use self::suite::Cases;
 use crate::bundle::Bundle;
 use crate::demands::Demands;
-use crate::evidence::Troubles;
+use crate::evidence::{Cause, Trouble, Troubles};
 use crate::inspection::Inspection;
 use crate::problems::Problems;
 
@@ -28,6 +28,8 @@ pub(crate) struct Recounts {
     pub suites: BTreeMap<SuiteId, Cases>,
     /// The cells whose tokens were counted again.
     pub tokens: BTreeSet<CellId>,
+    /// The cells whose footprint, from the end of the run, may be another's.
+    pub shared_footprints: BTreeSet<CellId>,
 }
 
 pub(crate) fn check_records(bundle: &Bundle, problems: &mut Problems) {
@@ -43,6 +45,7 @@ pub(crate) fn check_artifacts(
     inspection.check_attachments();
     let mut troubles = command::check_answers(&mut inspection);
     records::check(&mut inspection, &mut troubles);
+    add_unwatched(bundle, &mut troubles);
     let suites = suite::check_cases(&mut inspection);
     codec::check_round_trips(&mut inspection, &mut codecs, &mut troubles);
     let tokens = tokens::check(&mut inspection);
@@ -57,5 +60,21 @@ pub(crate) fn check_artifacts(
         codecs,
         suites,
         tokens,
+        shared_footprints: command::shared_footprints(bundle),
     })
+}
+
+fn add_unwatched(bundle: &Bundle, troubles: &mut Troubles) {
+    for cell in bundle
+        .cells_that_ran()
+        .filter(|&cell| bundle.cells[cell].circumstances.unwatched)
+    {
+        troubles.entry(cell).or_insert(Trouble {
+            status: Status::Unverified,
+            cause: Cause::new(
+                "the guard could not see all that it launched",
+                "the guard needs Linux 5.5, and cannot follow a 32-bit program or one that hides its memory",
+            ),
+        });
+    }
 }

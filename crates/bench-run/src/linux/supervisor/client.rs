@@ -7,15 +7,17 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
 use bench_format::plan::OWN_PROGRAM;
 
-use super::job::{Job, Observation, Reply};
+use super::job::{ANY_RUNNING, Job, Observation, Reply};
 use super::{helper, tree};
 
 use crate::base::error::Error;
 use crate::linux::interrupt;
+use crate::linux::launches::{self, Watcher};
 
 pub struct Supervisor {
     socket: BufReader<UnixStream>,
@@ -23,18 +25,23 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
-    pub fn start() -> Result<Self, Error> {
+    /// `watcher` sees each launch in the helper's tree.
+    pub fn start(watcher: Option<Arc<dyn Watcher>>) -> Result<Self, Error> {
         let start = || -> io::Result<Self> {
             // The helper falls to the runner, and so does its tree, should it be killed.
             nix::sys::prctl::set_child_subreaper(true)?;
             let (socket, theirs) = UnixStream::pair()?;
             socket.set_read_timeout(Some(Duration::from_millis(100)))?;
-            let mut starter = Command::new(OWN_PROGRAM)
+            let mut helper = Command::new(OWN_PROGRAM);
+            helper
                 .arg0(helper::NAME)
                 .stdin(OwnedFd::from(theirs))
                 .stdout(Stdio::null())
-                .process_group(0)
-                .spawn()?;
+                .process_group(0);
+            let mut starter = match watcher {
+                Some(watcher) => launches::watched(watcher, || helper.spawn())?,
+                None => helper.spawn()?,
+            };
             std::thread::spawn(move || starter.wait());
             Ok(Self {
                 socket: BufReader::new(socket),
@@ -51,6 +58,21 @@ impl Supervisor {
             Ok(None) => Err(Error::Interrupted),
             Err(error) => Err(Error::Supervisor(error)),
         }
+    }
+
+    /// Whether a process that a hook left behind is still running.
+    pub fn has_processes(&mut self) -> Result<bool, Error> {
+        let mut ask = || -> io::Result<bool> {
+            self.socket.get_mut().write_all(ANY_RUNNING)?;
+            self.line.clear();
+            while let Err(error) = self.socket.read_until(b'\n', &mut self.line) {
+                if error.kind() != ErrorKind::WouldBlock {
+                    return Err(error);
+                }
+            }
+            Ok(serde_json::from_slice(&self.line)?)
+        };
+        ask().map_err(Error::Supervisor)
     }
 
     fn exchange(&mut self, job: &Job) -> io::Result<Option<Observation>> {

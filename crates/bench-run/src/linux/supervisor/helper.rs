@@ -18,9 +18,9 @@ use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::unistd::Pid;
 
 use super::footprint;
-use super::job::{Job, Observation, Output, Reply};
+use super::job::{ANY_RUNNING, Job, Observation, Output, Reply};
 use super::streams::Streams;
-use super::tree::{ReadCounter, Tree};
+use super::tree::{ReadCounter, Tree, reap};
 use super::watch::Watch;
 use crate::linux::clock::now_ns;
 
@@ -106,8 +106,11 @@ impl Helper {
         let mut requests = BufReader::new(socket);
         let mut line = Vec::new();
         while requests.read_until(b'\n', &mut line)? > 0 {
+            if line == ANY_RUNNING {
+                let none_left = reap(&mut |_, _| {});
+                socket.write_all(if none_left { b"false\n" } else { b"true\n" })?;
             // An empty line cancels a job, and may arrive with it or after it.
-            if line != b"\n" {
+            } else if line != b"\n" {
                 let reply: Reply = match requests.buffer() {
                     [] => self
                         .run(&serde_json::from_slice(&line)?, socket.as_fd())

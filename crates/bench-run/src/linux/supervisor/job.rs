@@ -58,5 +58,8 @@ pub struct Observation {
     pub started_server: bool,
 }
 
+/// In place of a job, this asks whether any process of the helper's tree is running.
+pub(super) const ANY_RUNNING: &[u8] = b"?\n";
+
 /// The helper's answer to a job. The error is its own, not the child's.
 pub(super) type Reply = Result<Observation, String>;

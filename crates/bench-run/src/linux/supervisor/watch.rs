@@ -8,6 +8,7 @@ use std::process::ExitStatus;
 use bench_format::run::{Incident, RssMethod};
 use nix::libc::{rusage, timeval};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::signalfd::SignalFd;
 use nix::unistd::Pid;
 
@@ -100,9 +101,14 @@ impl Watch<'_> {
                 .kill(&mut |reaped, usage| totals.add(self.child, reaped, usage));
             streams.drain()?;
         }
-        let peak_rss = match tree_rss > totals.largest_rss {
-            true => (tree_rss, RssMethod::SampledTree),
-            false => (totals.largest_rss, RssMethod::Wait4),
+        // A child starts with the helper's peak as its own.
+        let floor = getrusage(UsageWho::RUSAGE_SELF)?.max_rss() as u64 * 1024;
+        let peak_rss = if tree_rss > totals.largest_rss {
+            (tree_rss, RssMethod::SampledTree)
+        } else if totals.largest_rss > floor {
+            (totals.largest_rss, RssMethod::Wait4)
+        } else {
+            (totals.largest_rss, RssMethod::Floor)
         };
         Ok(Observation {
             start_ns: self.start_ns,

@@ -1,5 +1,7 @@
-//! A command's evidence: the answers that it printed.
+//! A command's evidence: the answers that it printed, and the footprint that it left.
 
 mod answers;
+mod footprints;
 
 pub(super) use self::answers::check_answers;
+pub(super) use self::footprints::shared_footprints;

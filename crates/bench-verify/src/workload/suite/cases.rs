@@ -25,6 +25,8 @@ pub struct Cases {
     pub results: Vec<u32>,
     /// Cases that ran, and are not in the slice.
     pub strangers: Vec<String>,
+    /// In any one run.
+    pub(crate) fewest_passed: u64,
 }
 
 impl Cases {
@@ -41,6 +43,11 @@ impl Cases {
                 case.result
                     .is_some_and(|result| result != CaseResult::Failed)
             })
+    }
+
+    /// Some run passed no case. A slice is held to this together with the others.
+    pub(crate) fn is_idle(&self) -> bool {
+        self.fewest_passed == 0 && self.inventory.slice == self.inventory.chosen
     }
 
     fn take_run(&mut self, lines: &[CaseLine]) {
@@ -146,6 +153,7 @@ fn read(inspection: &mut Inspection, suite: &SuiteCell, inventory: &Inventory) -
         cases: cases.collect(),
         results: vec![0; names.len()],
         strangers: Vec::new(),
+        fewest_passed: 0,
     };
 
     let ran = &cells[cell];
@@ -176,6 +184,12 @@ fn read(inspection: &mut Inspection, suite: &SuiteCell, inventory: &Inventory) -
     for run in 1..=count {
         let (own, later) = rest.split_at(rest.partition_point(|line| line.run == run));
         suite.take_run(own);
+        let passed = suite.count(CaseResult::Passed);
+        suite.fewest_passed = if run == 1 {
+            passed
+        } else {
+            passed.min(suite.fewest_passed)
+        };
         rest = later;
         if !suite.is_covered() {
             break;

@@ -62,7 +62,7 @@ impl Client {
                 (job.stdin, job.output) = (Some(prompt.clone()), Output::Saved(reply.clone()));
                 Way::Command {
                     job: job.into(),
-                    supervisor: Supervisor::start()?,
+                    supervisor: Supervisor::start(None)?,
                     prompt,
                     reply,
                 }
