@@ -23,3 +23,7 @@ bench *names: build
 # Fuzz `store` or `admission`. Needs cargo-fuzz.
 fuzz target seconds="600":
     bash crates/bench-verify/fuzz/run {{target}} {{seconds}}
+
+# Check that the tests notice changes to the code that decides a verdict. Needs cargo-mutants.
+mutants *flags:
+    cargo mutants --output target {{flags}} -- --test it -- --skip properties

@@ -1,5 +1,6 @@
 //! Rows in any order, each matched exactly once.
 
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
 use num_rational::BigRational;
@@ -142,18 +143,27 @@ fn align_columns(expected: &Rows, found: &mut Rows) {
     else {
         return;
     };
-    let places: std::collections::HashMap<_, _> = given.iter().zip(0..).collect();
-    let order: Vec<usize> = wanted
+    // Columns that have a name in common go by it, and the rest by their order.
+    let mut unused: BTreeSet<usize> = (0..given.len()).collect();
+    let places: HashMap<_, _> = given
         .iter()
-        .filter_map(|name| places.get(name).copied())
+        .enumerate()
+        .rev()
+        .map(|(place, name)| (name, place))
         .collect();
-    if order.iter().collect::<std::collections::HashSet<_>>().len() == given.len() {
-        for row in found.rows.iter_mut().filter(|row| row.len() == order.len()) {
-            *row = order
-                .iter()
-                .map(|&column| std::mem::take(&mut row[column]))
-                .collect();
-        }
+    let by_name: Vec<_> = wanted
+        .iter()
+        .map(|name| unused.take(places.get(name)?))
+        .collect();
+    let order: Vec<_> = by_name
+        .into_iter()
+        .filter_map(|place| place.or_else(|| unused.pop_first()))
+        .collect();
+    for row in found.rows.iter_mut().filter(|row| row.len() == order.len()) {
+        *row = order
+            .iter()
+            .map(|&column| std::mem::take(&mut row[column]))
+            .collect();
     }
 }
 

@@ -33,10 +33,19 @@ impl Value {
             .abs()
             .max(b.abs())
             .max(BigRational::from_integer(1.into()));
-        // Past 2⁶⁴, whole numbers are what floats print as.
-        let are_counts = a.is_integer() && b.is_integer() && scale.numer().bits() <= 64;
+        // Past 2⁶⁴, a whole number may be what a float prints as.
+        let may_be_floats =
+            scale.numer().bits() > 64 && (may_be_float(a.numer()) || may_be_float(b.numer()));
+        let are_counts = a.is_integer() && b.is_integer() && !may_be_floats;
         a == b || (!are_counts && (a - b).abs() <= tolerance * scale)
     }
+}
+
+/// A float has 53 bits, and is printed in full or to at most 17 digits.
+fn may_be_float(whole: &BigInt) -> bool {
+    let digits = whole.magnitude().to_string();
+    whole.bits() - whole.trailing_zeros().unwrap_or(0) <= 53
+        || digits.trim_end_matches('0').len() <= 17
 }
 
 /// A leading zero makes a code, such as `007`, and not a number.

@@ -9,7 +9,7 @@ pub struct Format {
     pub iterates_cold: bool,
     /// Otherwise `run.json` lists the servers that `setup` started, and no others.
     pub looks_for_servers_at_each_run: bool,
-    /// `run.json` has `sources`, `toolchains` and `spec_file_system` where they matter.
+    /// `run.json` has `interference`, `sources`, `toolchains` and `spec_file_system` where they matter.
     pub records_surroundings: bool,
 }
 

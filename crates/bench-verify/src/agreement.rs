@@ -74,7 +74,7 @@ pub(crate) fn check_commit(run: &Run, agreed: &str, problems: &mut Problems) {
             format!("it ran on {commit}")
         }
         Some(Checkout { dirty: true, .. }) => {
-            "its checkout had uncommitted changes, or did not track the spec".into()
+            "its checkout had uncommitted changes, before the run or by it, or did not track the spec".into()
         }
         Some(Checkout { dirty: false, .. }) => return,
     };

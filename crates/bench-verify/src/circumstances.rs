@@ -9,8 +9,10 @@ pub(crate) struct Circumstances {
     pub at_memory_floor: bool,
     pub unwatched: bool,
     pub empty_storage: bool,
-    pub some_files_foreign: bool,
-    pub all_files_foreign: bool,
+    pub foreign_files: bool,
+    /// Its `storage` has files from before the runner started, beside new ones.
+    pub old_among_new_files: bool,
+    pub only_old_files: bool,
 }
 
 impl Circumstances {
@@ -28,10 +30,13 @@ impl Circumstances {
         self.unwatched |= sample.unwatched;
         self.empty_storage |= sample.file_count.unwrap_or(0) == 0;
         if format.sizes_storage_after_each_run {
-            let foreign = sample.foreign_files.unwrap_or(u64::MAX);
             self.empty_storage |= sample.stored_bytes.unwrap_or(0) == 0;
-            self.some_files_foreign |= foreign > 0;
-            self.all_files_foreign |= foreign >= sample.file_count.unwrap_or(0).max(1);
+            self.foreign_files |= sample.foreign_files != Some(0);
+            match sample.old_files {
+                Some(0) => {}
+                Some(old) if Some(old) == sample.file_count => self.only_old_files = true,
+                _ => self.old_among_new_files = true,
+            }
         }
     }
 }

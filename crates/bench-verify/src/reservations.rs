@@ -1,7 +1,7 @@
 //! What keeps a run as a whole from passing, whatever its findings.
 
 use bench_format::ids::CellId;
-use bench_format::run::{CaseResult, Run};
+use bench_format::run::Run;
 use bench_format::text::{counted, some_of};
 use bench_format::verdict::{Reservation, Status};
 
@@ -108,7 +108,11 @@ fn idle_suites(whole: &Reconciled) -> Vec<Reservation> {
             .iter()
             .flat_map(|(part, _)| part.plan().checks_of(cell));
         let is_gated = checks.any(|&check| !plan.gate_of(check).advisory);
-        if is_gated && slices.iter().all(|(_, cases)| cases.fewest_passed == 0) {
+        if is_gated
+            && slices
+                .iter()
+                .all(|(_, cases)| cases.passed().next().is_none())
+        {
             all.push(reservation(
                 format!("no case of {} passed", plan.cells[cell].key),
                 "run at least one",
@@ -136,14 +140,14 @@ fn of_one_bundle(part: &Admitted, terms: Terms) -> Vec<Reservation> {
     all.extend(of_the_guard(run));
     for (suite, cases) in &part.recounts().suites {
         let cell = plan.suites[*suite].cell;
-        if cases.count(CaseResult::Failed) > 0 && plan.checks_of(cell).is_empty() {
+        if !cases.is_covered() && plan.checks_of(cell).is_empty() {
             let reason = format!(
-                "a case of {} failed, and no gate reads it",
+                "a case of {} failed or has no result, and no gate reads it",
                 plan.cells[cell].key
             );
             all.push(reservation(
                 reason,
-                "fix that case, or take it out with `select`",
+                "give that subject a `coverage` gate, which names the case",
             ));
         }
     }

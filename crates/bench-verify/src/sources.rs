@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use bench_format::limits;
-use bench_format::run::Run;
+use bench_format::run::{Run, WRITTEN};
 use bench_format::text::counted;
 
 /// What the shards say of one file.
@@ -36,11 +36,10 @@ pub(crate) fn doubt(shards: &[&Run]) -> Option<String> {
                 let file = files.entry(name).or_default();
                 file.shards += 1;
                 file.is_code |= is_code;
-                match content {
-                    Some(content) => {
-                        file.differs |= *file.content.get_or_insert(content) != content
-                    }
-                    None => file.is_output = true,
+                if content == WRITTEN {
+                    file.is_output = true;
+                } else {
+                    file.differs |= *file.content.get_or_insert(content) != content;
                 }
             }
         }

@@ -226,7 +226,7 @@ pub fn facts(bundle: &str, evidence: &Evidence) -> Vec<(&'static str, String)> {
         (
             "storage",
             format!(
-                "{} ({}): {}{gzip}",
+                "{} ({}), at its largest: {}{gzip}",
                 size.subject,
                 size.name,
                 shown(size.stored_bytes)

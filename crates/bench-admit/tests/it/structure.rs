@@ -81,6 +81,31 @@ fn no_files_import_each_other_in_a_circle() {
     }
 }
 
+#[test]
+fn an_auditor_reads_under_four_thousand_lines() {
+    let page = fs::read_to_string(repository().join("docs/architecture.md")).unwrap();
+    let section = page
+        .split("## ")
+        .find(|section| section.starts_with("What an auditor reads"))
+        .unwrap();
+    let mut lines = 0;
+    for row in section.lines().filter(|line| line.starts_with('|')) {
+        let mut names = row
+            .split('`')
+            .skip(1)
+            .step_by(2)
+            .skip_while(|name| !name.starts_with("bench-"));
+        let Some(folder) = names.next() else { continue };
+        for file in names {
+            lines += fs::read_to_string(repository().join("crates").join(folder).join(file))
+                .unwrap()
+                .lines()
+                .count();
+        }
+    }
+    assert!((3000..4000).contains(&lines), "{lines}");
+}
+
 /// The text of each file of a crate, less its unit tests, by module.
 fn sources(name: &str) -> BTreeMap<PathBuf, String> {
     let root = repository().join("crates").join(name).join("src");

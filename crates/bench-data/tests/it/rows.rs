@@ -64,6 +64,20 @@ fn in_one_column_a_blank_line_is_a_null_wherever_it_stands() {
 }
 
 #[test]
+fn a_name_on_both_sides_is_one_column_whatever_the_others_are_called() {
+    assert!(difference("lo,hi\n1,2\n", "hi,low\n1,2\n", &[]).is_some());
+    assert_eq!(difference("lo,hi\n1,2\n", "hi,low\n2,1\n", &[]), None);
+}
+
+#[test]
+fn a_long_id_gets_no_tolerance_and_a_large_float_does() {
+    assert!(difference("123456789012345678901", "123456789012345678999", &[]).is_some());
+    for float in ["1.2345678901234568e20", "123456789012345683968"] {
+        assert_eq!(difference("123456789012345678901", float, &[]), None);
+    }
+}
+
+#[test]
 fn each_wrong_answer_shows_its_first_difference() {
     let cases = [
         (

@@ -25,6 +25,8 @@ pub struct OneStatistic {
     pub statistic: Statistic,
     /// A second statistic that must meet the threshold too.
     pub also: Option<Statistic>,
+    /// The spec names no statistic.
+    pub is_default: bool,
     pub max_cv: Option<Quantity>,
 }
 
@@ -129,6 +131,7 @@ impl Limit {
         Ok(OneStatistic {
             statistic: self.statistic.unwrap_or(default),
             also: None,
+            is_default: self.statistic.is_none(),
             metric,
             threshold,
             max_cv,
@@ -162,6 +165,7 @@ impl Ratio {
                 threshold,
                 statistic,
                 also,
+                is_default: self.statistic.is_none(),
                 max_cv,
             }));
         };

@@ -62,7 +62,7 @@ fn add(
         require(!plan.has_phases(), &["confidence"], message)?;
         if rule.threshold.value.value == exact(1) {
             plan.warnings.push(format!(
-                "gate `{id}`: equally fast programs never decide a threshold of exactly 1; allow a margin, such as 1.05"
+                "gate `{id}`: equal programs never decide a threshold of exactly 1; allow a margin, such as 1.05"
             ));
         }
     }

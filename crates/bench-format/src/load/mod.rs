@@ -1,6 +1,7 @@
 //! From a spec's text to its plan. The keys as they were typed do not leave this module.
 
 mod answers;
+mod axes;
 mod build;
 mod cells;
 mod checks;

@@ -4,11 +4,10 @@ use typed_index_collections::TiVec;
 
 use super::raw::Spec;
 use super::raw_subject::{self, Cache};
-use super::{codec, command, suite};
-use crate::cell::CORPUS;
+use super::{axes, codec, command, suite};
 use crate::fault::{Fault, require};
 use crate::ids::SubjectId;
-use crate::placeholder;
+
 use crate::plan::{Environment, Expect, Hooks, Samples, Subject, Workload};
 
 pub(super) fn all(spec: &Spec) -> Result<TiVec<SubjectId, Subject>, Fault> {
@@ -69,14 +68,12 @@ fn subject(spec: &Spec, name: &str, keys: &raw_subject::Subject) -> Result<Subje
             ..of_any
         },
     };
-    let is_axis = |name: &str| name == CORPUS || spec.matrix.contains_key(name);
-    let mentioned = keys
-        .texts()
-        .flat_map(|(_, text, shell)| placeholder::names(text, shell, is_axis));
+    let is_codec = matches!(workload, Workload::Codec(_));
     Ok(Subject {
         name: name.into(),
         workload,
-        mentioned_axes: mentioned.map(Into::into).collect(),
+        mentioned_axes: axes::mentioned(spec, keys),
+        axes_lost_in_setup: axes::lost_in_setup(spec, keys, is_codec),
         environment: Environment {
             variables: keys
                 .env

@@ -22,6 +22,8 @@ pub struct Subject {
     pub workload: Workload,
     /// The axes of the matrix that it mentions, and `corpus` if it mentions that.
     pub mentioned_axes: BTreeSet<String>,
+    /// Those that its `setup` depends on, while its runs have no way to find what each value made.
+    pub axes_lost_in_setup: BTreeSet<String>,
     pub environment: Environment,
     pub hooks: Hooks,
     pub expect: Expect,
@@ -108,6 +110,11 @@ impl Workload {
 }
 
 impl Subject {
+    /// `run.json` says what others did to its files.
+    pub fn is_open_to_interference(&self) -> bool {
+        self.hooks.setup.is_some() || self.workload.storage().is_some()
+    }
+
     /// Its runs may find other programs than the runner does.
     pub fn has_own_surroundings(&self) -> bool {
         let has_folder = self

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::cell::Cell;
 use crate::digest::Digest;
 use crate::display::{Rounding, with_unit};
 use crate::number::{Unit, exact};
@@ -55,6 +56,19 @@ pub struct StorageBefore {
     pub name: String,
     pub physical_bytes: Option<u64>,
     pub file_count: Option<u64>,
+}
+
+/// What was done to a cell's files by others than its own `setup` and its runs.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Interference {
+    pub cell: Cell,
+    /// A later `setup` changed the program that the cell's own had left.
+    pub program_replaced: bool,
+    /// The same for the size of its `storage`.
+    pub storage_replaced: bool,
+    /// Its `storage` grew after the last run, while a hook's server ran or ended.
+    pub storage_grew_later: bool,
 }
 
 /// What was found of the identity that `[claim]` requires; `null` where nothing was.

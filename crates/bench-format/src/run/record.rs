@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cases::Inventory;
 use super::host::Host;
-use super::phases::{Identity, Probe, RunnerPhase, SharedWork, StorageBefore};
+use super::phases::{Identity, Interference, Probe, RunnerPhase, SharedWork, StorageBefore};
 use super::replies::ComprehensionRecord;
 use super::shard::{Shard, Sources, Weights};
 use super::store::StoreRecord;
@@ -80,6 +80,9 @@ pub struct Run {
     pub shared_work: Option<SharedWork>,
     #[serde(default)]
     pub storage_before: Vec<StorageBefore>,
+    /// One for each cell that has a `setup` or a `storage`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub interference: Vec<Interference>,
     #[serde(default)]
     pub identity: Identity,
     /// What the command of `[claim] toolchain` printed for each subject that has its own `env` or

@@ -78,6 +78,9 @@ pub struct Sample<'a> {
     /// gate compares the two, and its files would help this one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub foreign_files: Option<u64>,
+    /// Those of the files that no hook or run has written.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub old_files: Option<u64>,
     /// The metrics that have no field of their own.
     #[serde(
         default,
@@ -175,6 +178,7 @@ impl<'a> Sample<'a> {
             physical_bytes: None,
             file_count: None,
             foreign_files: None,
+            old_files: None,
             metrics: BTreeMap::new(),
             beside_server: None,
             unwatched: false,

@@ -32,17 +32,20 @@ pub struct Weights {
     pub cell_ns: Vec<Option<u64>>,
 }
 
+/// In place of the digest of a file that the run wrote or removed.
+pub const WRITTEN: &str = "written";
+
 /// The files beside the spec, for a shard that has no clean checkout to name them. Each is listed
-/// under a short digest of its path, with one of its content: `null` if the run wrote or removed it.
+/// under a short digest of its path, with one of its content: or [`WRITTEN`].
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Sources {
     pub count: u64,
     /// Programs and their source.
     #[serde(deserialize_with = "unique_keys")]
-    pub code: BTreeMap<String, Option<String>>,
+    pub code: BTreeMap<String, String>,
     #[serde(deserialize_with = "unique_keys")]
-    pub other: BTreeMap<String, Option<String>>,
+    pub other: BTreeMap<String, String>,
 }
 
 impl Shard {

@@ -70,6 +70,8 @@ pub enum Refusal {
 
     #[error("`select` and --cases leave no case of {0}")]
     NoCases(String),
+    #[error("subject `{subject}`: `{glob}`, in its `select`, matches no case")]
+    IdleGlob { subject: String, glob: String },
     #[error("[protocol] pins CPU {0}, which this process may not use")]
     NoSuchCpu(usize),
     #[error("{flag}: {cause}")]

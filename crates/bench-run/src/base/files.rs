@@ -1,5 +1,6 @@
 //! Folders of plain files: listing, copying, and noticing a change.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::os::unix::fs::MetadataExt;
@@ -159,6 +160,21 @@ impl Stamp {
 
     pub fn of(path: &Path) -> Option<Self> {
         fs::metadata(path).ok().as_ref().map(Self::from)
+    }
+}
+
+/// A file is hashed again only once it has changed.
+#[derive(Default)]
+pub struct Digests(HashMap<Stamp, Digest>);
+
+impl Digests {
+    pub fn of(&mut self, file: &Path, stamp: Stamp) -> Option<Digest> {
+        if let Some(&known) = self.0.get(&stamp) {
+            return Some(known);
+        }
+        let (digest, _) = File::open(file).and_then(Digest::of_reader).ok()?;
+        self.0.insert(stamp, digest);
+        Some(digest)
     }
 }
 

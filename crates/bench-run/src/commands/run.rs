@@ -20,7 +20,8 @@ use crate::linux::{host, interrupt};
 use crate::measure::guard::Guard;
 use crate::measure::hooks::Hooks;
 use crate::measure::launch::Launcher;
-use crate::session::{self, Session, Timeline, pinning};
+use crate::measure::storage::Storage;
+use crate::session::{Session, Timeline, pinning};
 use crate::workload::codec::reference;
 
 pub fn run(request: &Request, progress: &Progress) -> Result<(), Error> {
@@ -101,6 +102,13 @@ pub fn run(request: &Request, progress: &Progress) -> Result<(), Error> {
         None => spec.plan.clone(),
     };
 
+    let whole = Launcher {
+        spec,
+        plan: &plan,
+        params: &params,
+        corpora: &corpora,
+        work: &work,
+    };
     let mut session = Session {
         hooks,
         guard,
@@ -108,23 +116,16 @@ pub fn run(request: &Request, progress: &Progress) -> Result<(), Error> {
         run: &mut run,
         progress,
         confirm_spend: request.confirm_spend,
+        storage: Storage::new(whole),
     };
-    let launcher = Launcher {
-        spec,
-        plan: &plan,
-        params: &params,
-        corpora: &corpora,
-        work: &work,
-    };
-    let cleanups = session::cleanups(launcher);
     let ready = timeline.time(PhaseName::SetUp, || {
-        session.set_up(launcher, durations.as_ref())
+        session.set_up(whole, durations.as_ref())
     });
     let plan = plan.without_empty_slices(&session.run.inventories);
     let (launcher, epoch_ns) = (
         Launcher {
             plan: &plan,
-            ..launcher
+            ..whole
         },
         timeline.epoch_ns,
     );
@@ -133,8 +134,7 @@ pub fn run(request: &Request, progress: &Progress) -> Result<(), Error> {
             session.measure(launcher, ready, epoch_ns)
         })
     });
-    let mut finished =
-        measured.and(timeline.time(PhaseName::CleanUp, || session.clean_up(cleanups)));
+    let mut finished = measured.and(timeline.time(PhaseName::CleanUp, || session.clean_up(whole)));
 
     run.host.load_after = host::load();
     corpora

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use bench_format::digest::Digest;
 use bench_format::limits;
-use bench_format::run::Sources;
+use bench_format::run::{Sources, WRITTEN};
 use globset::Glob;
 use ignore::{DirEntry, WalkBuilder};
 use rayon::prelude::*;
@@ -70,7 +70,7 @@ impl Snapshot {
             (
                 file.is_code,
                 Digest::of(name).short(),
-                content.map(|(digest, _)| digest.short()),
+                content.map_or(WRITTEN.into(), |(digest, _)| digest.short()),
             )
         });
         let mut sources = Sources::default();

@@ -22,6 +22,7 @@ pub struct Seen {
     pub physical_bytes: Option<u64>,
     pub file_count: Option<u64>,
     pub foreign_files: Option<u64>,
+    pub old_files: Option<u64>,
     /// The metrics that a sample has no field for.
     pub metrics: Vec<(Metric, u64)>,
     pub beside_server: bool,
@@ -101,6 +102,7 @@ impl Seen {
             sample.physical_bytes = self.physical_bytes;
             sample.file_count = self.file_count;
             sample.foreign_files = self.foreign_files;
+            sample.old_files = self.old_files;
             sample.metrics = self
                 .metrics
                 .iter()

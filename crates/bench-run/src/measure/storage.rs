@@ -26,14 +26,25 @@ use crate::linux::interrupt;
 /// A sparse file costs nothing to make, and as much to compress as any other.
 const MOST_HOLE_BYTES: u64 = 1 << 30;
 
-/// Each file that has been seen in any `storage`, by inode, so that no spelling of a path hides sharing.
 #[derive(Default)]
-pub struct Storage(HashMap<(u64, u64), KnownFile>);
+pub struct Storage {
+    /// Each file that has been seen in any `storage`, by inode, so that no spelling of a path hides sharing.
+    files: HashMap<(u64, u64), KnownFile>,
+    /// The size of each `storage` when it was last read.
+    sizes: HashMap<PathBuf, u64>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Writer {
+    /// The file was there before the runner started.
+    Nobody,
+    Runner,
+    Run(CellId),
+}
 
 struct KnownFile {
     stamp: Stamp,
-    /// `None` if it was there before the first run.
-    writer: Option<CellId>,
+    writer: Writer,
     gzip_bytes: Option<u64>,
 }
 
@@ -47,11 +58,37 @@ struct Contents {
     /// The names that are not folders.
     file_count: u64,
     hole_bytes: u64,
-    has_broken_link: bool,
+    stored_bytes: u64,
 }
 
 impl Storage {
-    /// Call this once, before the first run.
+    /// Before any `setup`. What lies in the work folder is the runner's own.
+    pub fn new(launcher: Launcher) -> Self {
+        let mut storage = Self::default();
+        let paths: HashSet<_> = launcher
+            .plan
+            .cells_run()
+            .filter_map(|cell| path_of(launcher, cell))
+            .collect();
+        for path in paths
+            .iter()
+            .filter(|path| !path.starts_with(launcher.work.root()))
+        {
+            storage.read(path, Writer::Nobody);
+        }
+        storage
+    }
+
+    /// The paths that are larger than when they were last read.
+    pub fn grown(&self) -> HashSet<&Path> {
+        let grown = self
+            .sizes
+            .iter()
+            .filter(|&(path, &size)| stored_bytes(path) > Some(size));
+        grown.map(|(path, _)| path.as_path()).collect()
+    }
+
+    /// After the last `setup`, and before the first run.
     pub fn before(&mut self, launcher: Launcher) -> Vec<StorageBefore> {
         let plan = launcher.plan;
         let named = |cell| {
@@ -66,7 +103,7 @@ impl Storage {
         let paths: BTreeMap<_, _> = plan.cells_run().filter_map(named).collect();
         let records = paths.into_iter().map(|((subject, name), path)| {
             let contents = if path.exists() {
-                self.read(&path, None)
+                self.read(&path, Writer::Runner)
             } else {
                 Some(Contents::default())
             };
@@ -95,21 +132,19 @@ impl Storage {
         let Some(contents) = self.after_run(launcher, cell) else {
             return Ok(());
         };
-        let writers = contents
-            .files
-            .iter()
-            .filter_map(|(_, stamp)| self.0[&stamp.inode].writer);
-        seen.foreign_files = Some(
-            writers
-                .filter(|&writer| is_rival(plan, cell, writer))
-                .count() as u64,
-        );
+        let writers = || {
+            contents
+                .files
+                .iter()
+                .map(|(_, stamp)| self.files[&stamp.inode].writer)
+        };
+        let is_foreign =
+            |writer: &Writer| matches!(*writer, Writer::Run(other) if is_rival(plan, cell, other));
+        seen.foreign_files = Some(writers().filter(is_foreign).count() as u64);
+        seen.old_files = Some(writers().filter(|&writer| writer == Writer::Nobody).count() as u64);
         seen.physical_bytes = Some(contents.physical_bytes);
         seen.file_count = Some(contents.file_count);
-        if contents.has_broken_link {
-            return Ok(());
-        }
-        seen.stored_bytes = Some(contents.files.iter().map(|(_, stamp)| stamp.size).sum());
+        seen.stored_bytes = Some(contents.stored_bytes);
 
         // gzip is slow, so a size that no gate reads is taken once, for the reader.
         let is_gated = plan
@@ -140,19 +175,20 @@ impl Storage {
     fn after_run(&mut self, launcher: Launcher, cell: CellId) -> Option<Contents> {
         self.read(
             &path_of(launcher, cell).filter(|path| path.exists())?,
-            Some(cell),
+            Writer::Run(cell),
         )
     }
 
-    fn read(&mut self, path: &Path, writer: Option<CellId>) -> Option<Contents> {
+    fn read(&mut self, path: &Path, writer: Writer) -> Option<Contents> {
         let contents = Contents::of(path)?;
+        self.sizes.insert(path.into(), contents.stored_bytes);
         for &(_, stamp) in &contents.files {
             if self
-                .0
+                .files
                 .get(&stamp.inode)
                 .is_none_or(|known| known.stamp != stamp)
             {
-                self.0.insert(
+                self.files.insert(
                     stamp.inode,
                     KnownFile {
                         stamp,
@@ -166,7 +202,7 @@ impl Storage {
     }
 
     fn gzip_bytes(&mut self, contents: &Contents) -> io::Result<u64> {
-        let size = |(path, stamp): &(PathBuf, Stamp)| match self.0[&stamp.inode].gzip_bytes {
+        let size = |(path, stamp): &(PathBuf, Stamp)| match self.files[&stamp.inode].gzip_bytes {
             Some(known) => Ok(known),
             None if interrupt::is_pending() => Err(io::ErrorKind::Interrupted.into()),
             None => io::copy(
@@ -180,7 +216,7 @@ impl Storage {
             .map(size)
             .collect::<io::Result<_>>()?;
         for ((_, stamp), &size) in contents.files.iter().zip(&sizes) {
-            self.0
+            self.files
                 .entry(stamp.inode)
                 .and_modify(|known| known.gzip_bytes = Some(size));
         }
@@ -204,7 +240,7 @@ impl Contents {
                         let Ok(link) = error.path()?.symlink_metadata() else {
                             continue;
                         };
-                        contents.has_broken_link = true;
+
                         (link, PathBuf::new())
                     }
                     Err(_) => return None,
@@ -215,6 +251,7 @@ impl Contents {
                 contents.physical_bytes += allocated;
             }
             if metadata.is_file() {
+                contents.stored_bytes += stamp.size;
                 contents.hole_bytes += stamp.size.saturating_sub(allocated);
                 contents.files.push((path, stamp));
             }
@@ -223,7 +260,12 @@ impl Contents {
     }
 }
 
-fn path_of(launcher: Launcher, cell: CellId) -> Option<PathBuf> {
+/// `None` if it is not there, or cannot be read.
+pub fn stored_bytes(path: &Path) -> Option<u64> {
+    Some(Contents::of(path).filter(|_| path.exists())?.stored_bytes)
+}
+
+pub fn path_of(launcher: Launcher, cell: CellId) -> Option<PathBuf> {
     Some(launcher.path(cell, launcher.plan.subject_of(cell).workload.storage()?))
 }
 

@@ -4,25 +4,27 @@ use std::collections::HashSet;
 use std::fs;
 
 use bench_format::plan::codec::needs;
-use bench_format::plan::{self, CommandLine};
+
 use bench_format::run::{Run, SharedWork, Version};
 use bench_format::schedule::Schedule;
 
 use super::executables::Executables;
+use super::hooks::{Hook, Kind};
 use super::identity;
 use super::rounds::Rounds;
+use super::setups::Products;
 use crate::base::error::{AtPath, Error};
 use crate::base::progress::Progress;
 use crate::bundle::Bundle;
 use crate::inputs::checkout;
 use crate::inputs::weights::Durations;
-use crate::linux::supervisor::Job;
+
 use crate::linux::{disk, interrupt};
 use crate::measure::executor::Executor;
 use crate::measure::guard::Guard;
 use crate::measure::hooks::Hooks;
 use crate::measure::launch::Launcher;
-use crate::measure::storage::Storage;
+use crate::measure::storage::{self, Storage};
 use crate::workload::Workloads;
 use crate::workload::codec::comprehension::Prompts;
 use crate::workload::codec::reference;
@@ -36,57 +38,19 @@ pub struct Session<'a> {
     pub run: &'a mut Run,
     pub progress: &'a Progress,
     pub confirm_spend: bool,
+    pub storage: Storage,
 }
 
 /// What set-up leaves for measuring.
 pub struct Ready {
     executables: Executables,
-    storage: Storage,
     slices: Slices,
-}
-
-/// A hook, ready to run.
-pub struct Hook {
-    subject: String,
-    key: &'static str,
-    log: String,
-    job: Job,
-}
-
-/// One for each cell that has it. Cells that would run the very same job share one.
-fn hooks(
-    launcher: Launcher,
-    key: &'static str,
-    hook: fn(&plan::Hooks) -> &Option<CommandLine>,
-) -> Vec<Hook> {
-    let (plan, mut seen) = (launcher.plan, HashSet::new());
-    let hooks = plan.cells_run().filter_map(|cell| {
-        let subject = plan.subject_of(cell);
-        let job = launcher.hook(cell, hook(&subject.hooks).as_ref()?);
-        let log = format!("subject-{}-{key}", plan.cells[cell].subject);
-        Some(Hook {
-            subject: subject.name.clone(),
-            key,
-            log,
-            job,
-        })
-    });
-    hooks
-        .filter(|hook| seen.insert((hook.log.clone(), hook.job.argv.clone())))
-        .collect()
-}
-
-pub fn cleanups(launcher: Launcher) -> Vec<Hook> {
-    hooks(launcher, "cleanup", |hooks| &hooks.cleanup)
 }
 
 impl Session<'_> {
     fn run_hook(&mut self, hook: &Hook) -> Result<String, Error> {
-        self.hooks.run(
-            &format!("`{}` of subject `{}`", hook.key, hook.subject),
-            &hook.log,
-            hook.job.clone(),
-        )
+        self.hooks
+            .run(&hook.description, &hook.log, hook.job.clone())
     }
 
     pub fn set_up(
@@ -113,16 +77,7 @@ impl Session<'_> {
 
         // Before `setup`, which could move a program away.
         self.guard.find_programs(launcher);
-        for hook in hooks(launcher, "setup", |hooks| &hooks.setup) {
-            self.progress
-                .step(&format!("setting up `{}`", hook.subject));
-            self.run_hook(&hook)
-                .map(|output| self.hooks.show(&output))?;
-            self.run
-                .servers
-                .extend(self.hooks.started_server.then_some(hook.subject));
-            self.run.servers.dedup();
-        }
+        self.run_setups(launcher)?;
         let lister = Lister {
             launcher,
             globs: &self.run.cases,
@@ -132,7 +87,7 @@ impl Session<'_> {
 
         self.guard.warn_of_missing_programs(self.progress);
         let executables = Executables::find(launcher)?;
-        for hook in hooks(launcher, "version", |hooks| &hooks.version) {
+        for hook in Kind::Version.hooks(launcher) {
             let output = launcher.fit_for_bundle(&self.run_hook(&hook)?);
             self.run.versions.push(Version {
                 subject: hook.subject,
@@ -140,8 +95,7 @@ impl Session<'_> {
             });
         }
         identity::observe(launcher, &mut self.hooks, self.run, self.progress)?;
-        let mut storage = Storage::default();
-        self.run.storage_before = storage.before(launcher);
+        self.run.storage_before = self.storage.before(launcher);
         if let Some(entries_at_start) = entries_at_start {
             self.run.shared_work = Some(SharedWork {
                 entries_at_start,
@@ -150,9 +104,28 @@ impl Session<'_> {
         }
         Ok(Ready {
             executables,
-            storage,
             slices,
         })
+    }
+
+    fn run_setups(&mut self, launcher: Launcher) -> Result<(), Error> {
+        let (setups, mut products) = (Kind::Setup.hooks(launcher), Products::default());
+        let last_unlike = setups
+            .iter()
+            .rposition(|hook| setups.last().is_some_and(|last| !hook.is_like(last)));
+        for (place, hook) in setups.iter().enumerate() {
+            self.progress
+                .step(&format!("setting up `{}`", hook.subject));
+            self.run_hook(hook).map(|output| self.hooks.show(&output))?;
+            if self.hooks.started_server && !self.run.servers.contains(&hook.subject) {
+                self.run.servers.push(hook.subject.clone());
+            }
+            if Some(place) <= last_unlike {
+                products.note(launcher, &hook.cells);
+            }
+        }
+        self.run.interference = products.interference(launcher);
+        Ok(())
     }
 
     /// Whatever the result, `run` then says what was measured up to there.
@@ -164,13 +137,12 @@ impl Session<'_> {
     ) -> Result<(), Error> {
         let Ready {
             executables,
-            mut storage,
             slices,
         } = ready;
         let mut workloads = Workloads::new(slices);
         let measured = executables
             .attach(self.bundle)
-            .and_then(|()| self.run_workloads(launcher, &mut workloads, &mut storage, epoch_ns));
+            .and_then(|()| self.run_workloads(launcher, &mut workloads, epoch_ns));
         self.guard.record(launcher.plan, self.run);
         self.run.stores = workloads.codecs.into_records();
         self.run.executables = executables.finish();
@@ -185,7 +157,6 @@ impl Session<'_> {
         &mut self,
         launcher: Launcher,
         workloads: &mut Workloads,
-        storage: &mut Storage,
         epoch_ns: u64,
     ) -> Result<(), Error> {
         for corpus in needs::round_trip_corpora(launcher.plan) {
@@ -213,7 +184,7 @@ impl Session<'_> {
             executor: &mut executor,
             workloads,
             guard: &self.guard,
-            storage,
+            storage: &mut self.storage,
             schedule,
             epoch_ns,
         };
@@ -226,13 +197,14 @@ impl Session<'_> {
     }
 
     /// Runs every `cleanup`, the last first, and then ends whatever the hooks left running.
-    pub fn clean_up(mut self, cleanups: Vec<Hook>) -> Result<(), Error> {
+    pub fn clean_up(mut self, launcher: Launcher) -> Result<(), Error> {
+        let had_server = self.hooks.has_server().unwrap_or(true);
         let mut result = if interrupt::take() {
             Err(Error::Interrupted)
         } else {
             Ok(())
         };
-        for hook in cleanups.iter().rev() {
+        for hook in Kind::Cleanup.hooks(launcher).iter().rev() {
             self.progress
                 .step(&format!("cleaning up `{}`", hook.subject));
             match self.run_hook(hook) {
@@ -241,6 +213,25 @@ impl Session<'_> {
                 Err(error) => self.progress.warn(&error.to_string()),
             }
         }
+        drop(self.hooks);
+        if had_server {
+            note_late_growth(launcher, &self.storage, self.run);
+        }
         result
+    }
+}
+
+/// A database may write much of its data only when it stops.
+fn note_late_growth(launcher: Launcher, storage: &Storage, run: &mut Run) {
+    let (plan, grown) = (launcher.plan, storage.grown());
+    let has_grown =
+        |cell| storage::path_of(launcher, cell).is_some_and(|path| grown.contains(path.as_path()));
+    let keys: HashSet<_> = plan
+        .cells_run()
+        .filter(|&cell| has_grown(cell))
+        .map(|cell| &plan.cells[cell].key)
+        .collect();
+    for record in &mut run.interference {
+        record.storage_grew_later = keys.contains(&record.cell);
     }
 }

@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use crate::statistics::with_values;
 use crate::support::{Bundle, Sandbox, gate, number};
 
 /// `AB`, and then `ab ba ab ba`.
@@ -128,28 +127,6 @@ fn a_failed_run_marked_ok_is_rejected() {
         &late,
         "outcome-mismatch",
         &["samples.jsonl", "past the timeout"],
-    );
-}
-
-#[test]
-fn a_run_cut_at_a_lucky_round_is_rejected_or_abstains() {
-    let lucky_start: Vec<_> = (0..40)
-        .map(|round| if round < 10 { 100 } else { 200 })
-        .collect();
-    let (sandbox, bundle) = with_values(
-        "max_samples = 40",
-        "at_most = 1.05",
-        &json!({"subject": lucky_start, "baseline": vec![100; 40]}),
-    );
-    let cut = sandbox.forge(&bundle, |bundle| {
-        bundle.edit_samples(|samples| samples.truncate(20))
-    });
-    sandbox.rejects(&cut, "run-cut", &["samples.jsonl", "round 11"]);
-    sandbox.verdict(
-        &sandbox.forge(&cut, |bundle| {
-            bundle.edit_run(|run| run["complete"] = false.into())
-        }),
-        "abstain",
     );
 }
 

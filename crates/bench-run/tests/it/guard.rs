@@ -69,8 +69,11 @@ fn any_launch_trips_the_guard() {
         ("command = ['builder']", "guard: builder"),
         ("shell = '$PWD/bin/builder'", "bin/builder)"),
         ("shell = 'cp bin/builder copy; ./copy'", "copy)"),
-        ("shell = 'sh -e bin/builder'", "guard: builder"),
-        ("shell = 'sh < bin/builder'", "guard: builder"),
+        (
+            "shell = 'sh -e bin/builder'",
+            "guard: sh -e bin/builder (this launches `builder`",
+        ),
+        ("shell = 'sh < bin/builder'", "bin/builder)"),
         (
             "shell = 'echo true > builder; chmod +x builder; ./builder'",
             "guard: builder",
@@ -191,6 +194,26 @@ fn a_native_program_is_known_however_it_is_launched() {
         ));
         sandbox.write("by-descriptor.c", by_descriptor);
         sandbox.shell("cc -o by-descriptor by-descriptor.c; echo 'int main() { return 0; }' | cc -x c -o tool -");
+        assert_eq!(
+            sandbox.bundle().sample_of("a")["outcome"],
+            "guard-tripped",
+            "{launch}"
+        );
+    }
+}
+
+#[test]
+fn a_script_is_known_under_the_name_of_its_module() {
+    for launch in [
+        "python3 -m tools.gen",
+        "python3 -mtools.gen",
+        "node tools/gen",
+        "awk -f tools/gen.py",
+    ] {
+        let sandbox = Sandbox::with_spec(&format!(
+            "guard.forbid = ['tools/gen.py']\nsubject.a.shell = 'bin/{launch}'"
+        ));
+        sandbox.shell("mkdir bin tools; echo work | tee tools/gen.py > tools/gen.js; for name in python3 node awk; do cp /bin/true bin/$name; done");
         assert_eq!(
             sandbox.bundle().sample_of("a")["outcome"],
             "guard-tripped",

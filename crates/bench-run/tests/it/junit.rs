@@ -81,6 +81,16 @@ fn anything_else_is_no_pass() {
 }
 
 #[test]
+fn a_glob_that_selects_no_case_is_refused() {
+    let suite =
+        "subject.s = { list = 'echo a; echo b', command = ['true'], select = ['a', 'typo*'] }";
+    Sandbox::with_spec(suite)
+        .run(&[])
+        .exits(2)
+        .says("`typo*`, in its `select`, matches no case");
+}
+
+#[test]
 fn a_failed_case_counts_even_where_no_suite_was_declared() {
     let line = r#"{"case": "a", "result": "failed"}"#;
     let subject = "[subject.s]\nshell = 'cp line $BENCH_REPORT'\n";

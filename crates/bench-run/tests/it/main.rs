@@ -24,6 +24,5 @@ mod reports;
 mod shards;
 mod signatures;
 mod specs;
-mod statistics;
 mod storage;
 mod support;

@@ -112,8 +112,68 @@ fn a_cell_that_wrote_nothing_is_not_judged_on_what_another_left() {
     ));
     assert_has(
         &sandbox.verdict(&sandbox.bundle(), "abstain"),
-        "only files that another cell wrote",
+        "files that another cell wrote",
     );
+}
+
+#[test]
+fn a_later_setup_may_not_replace_what_an_earlier_one_made() {
+    let (small, succeeds) = (
+        gate("limit", "a", "metric = 'stored_bytes'\nat_most = 20"),
+        gate("succeeds", "a", ""),
+    );
+    for (later, gate, conclusion) in [
+        ("echo 1 > lib", &small, "abstain"),
+        ("echo 1 > lib", &succeeds, "pass"),
+        ("cp /bin/pwd tool", &succeeds, "abstain"),
+        ("cp /bin/true tool; touch lib", &small, "pass"),
+    ] {
+        let sandbox = Sandbox::with_spec(&format!(
+            "protocol.samples = 1\nsubject.a = {{ setup = 'cp /bin/true tool; seq 5 > lib', command = ['./tool'], storage = 'lib' }}\n\
+             subject.b = {{ setup = '{later}', command = ['true'] }}\n{gate}"
+        ));
+        sandbox.verdict(&sandbox.bundle(), conclusion);
+    }
+}
+
+#[test]
+fn files_from_before_the_run_do_not_swell_a_baseline() {
+    let subjects = "subject.a = { shell = 'seq 100 > new/f', storage = 'new' }\nsubject.b = { shell = 'seq 10 > old/f', storage = 'old' }\n";
+    let sandbox = Sandbox::with_spec(&format!(
+        "{subjects}{}",
+        gate(
+            "ratio",
+            "a",
+            "baseline = 'b'\nmetric = 'stored_bytes'\nat_most = 0.5"
+        )
+    ));
+    sandbox.shell("mkdir new old; seq 1000 > old/last-week");
+    assert_has(
+        &sandbox.verdict(&sandbox.bundle(), "abstain"),
+        "from before the run",
+    );
+}
+
+#[test]
+fn what_a_server_writes_as_it_stops_is_noticed() {
+    for (flush, conclusion) in [("seq 1000 >> db", "abstain"), ("true", "pass")] {
+        let sandbox = Sandbox::with_spec(&format!(
+            "[subject.a]\nsetup = '(trap \"{flush}; exit\" TERM; echo > db; sleep 60 & wait) & until [ -e db ]; do :; done'\n\
+             command = ['true']\nstorage = 'db'\nsamples = 1\n{}",
+            gate("limit", "a", "metric = 'stored_bytes'\nat_most = 10")
+        ));
+        sandbox.verdict(&sandbox.bundle(), conclusion);
+    }
+}
+
+#[test]
+fn a_link_that_leads_nowhere_has_no_size() {
+    let subject = "subject.a = { shell = 'echo 123 > {work}/f; ln -sfn host:1 {work}/lock', storage = '{work}' }\n";
+    let sandbox = Sandbox::with_spec(&format!(
+        "{subject}{}",
+        gate("limit", "a", "metric = 'stored_bytes'\nat_most = 4")
+    ));
+    sandbox.verdict(&sandbox.bundle(), "pass");
 }
 
 #[test]

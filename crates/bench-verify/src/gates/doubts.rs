@@ -1,6 +1,8 @@
 //! What keeps a figure that meets its threshold from being a pass: it may not be of what the gate is about.
 
-use bench_format::gate::{Rule, RunsRule};
+use std::collections::BTreeSet;
+
+use bench_format::gate::{Rule, RunsRule, Statistic};
 use bench_format::ids::CheckId;
 use bench_format::metric::Metric;
 use bench_format::number::exact;
@@ -11,8 +13,8 @@ use super::decision::{NoPass, abstain};
 use crate::evidence::Measured;
 use crate::workload::Recounts;
 
-/// File systems whose files stay in memory when the page cache is dropped.
-const IN_MEMORY: [&str; 3] = ["tmpfs", "ramfs", "rootfs"];
+/// File systems whose files leave memory when the page cache is dropped. Those of tmpfs and ZFS do not.
+const IN_PAGE_CACHE: &str = "bcachefs btrfs ceph cifs erofs exfat ext2 ext3 ext4 f2fs lustre nfs nfs4 ntfs3 overlay squashfs vfat xfs";
 
 type Doubt = Result<(), NoPass>;
 
@@ -31,7 +33,11 @@ pub(super) fn check(
         };
         of_an_old_format(metric, side, recounts)?;
         of_a_cold_cell(metric, side)?;
-        if plan.gains_from_more(check, side.cell()) {
+        let gains_from_more = plan.gains_from_more(check, side.cell());
+        if reads_storage(metric, side) {
+            of_a_storage(side, gains_from_more, recounts)?;
+        }
+        if gains_from_more {
             if_overstated(metric, side)?;
         } else {
             if_understated(metric, side)?;
@@ -44,9 +50,13 @@ pub(super) fn check(
             }
         }
     }
-    baseline.map_or(Ok(()), |baseline| {
-        of_unequal_suites(subject, baseline, recounts)
-    })
+    match baseline {
+        None => of_a_warm_up(rule, subject),
+        Some(baseline) if plan.gains_from_more(check, subject.cell()) => {
+            if_fewer_cases(baseline, subject, recounts)
+        }
+        Some(baseline) => if_fewer_cases(subject, baseline, recounts),
+    }
 }
 
 fn doubt_if(is_so: bool, side: Measured, reason: &str, advice: &str) -> Doubt {
@@ -93,18 +103,66 @@ fn of_the_workload(rule: &Rule, side: Measured, recounts: &Recounts) -> Doubt {
     }
 }
 
-fn of_unequal_suites(subject: Measured, baseline: Measured, recounts: &Recounts) -> Doubt {
-    let (Work::Suite(ours), Work::Suite(theirs)) =
-        (&subject.planned().work, &baseline.planned().work)
+/// `side` gains from doing less than `other`. Suites with no names in common can only be counted.
+fn if_fewer_cases(side: Measured, other: Measured, recounts: &Recounts) -> Doubt {
+    let (Work::Suite(ours), Work::Suite(theirs)) = (&side.planned().work, &other.planned().work)
     else {
         return Ok(());
     };
-    let [ours, theirs] = [ours, theirs].map(|suite| recounts.suites[suite].fewest_passed);
+    let (ours, theirs) = (&recounts.suites[ours], &recounts.suites[theirs]);
+    let [passed, passed_there]: [BTreeSet<_>; 2] =
+        [ours, theirs].map(|cases| cases.passed().collect());
+    let mut listed = ours.cases.iter().map(|case| case.case.as_str());
+    let skipped_one = listed.any(|case| passed_there.contains(case) && !passed.contains(case));
     doubt_if(
-        ours < theirs,
-        subject,
-        &format!("it passed fewer cases than its baseline: {ours} against {theirs}"),
+        skipped_one || passed.len() < passed_there.len(),
+        side,
+        &format!("it did not pass all the cases that {} did", other.key()),
         "run the same cases on both sides, with `select`",
+    )
+}
+
+/// A warm-up does not count, but a machine must have the memory for it.
+fn of_a_warm_up(rule: &Rule, side: Measured) -> Doubt {
+    let Some(rule) = rule.one_statistic() else {
+        return Ok(());
+    };
+    let first = side
+        .runs()
+        .series(&rule.metric)
+        .and_then(|series| series.statistic(Statistic::First));
+    doubt_if(
+        rule.metric == Metric::PeakRss
+            && rule.is_default
+            && first.is_some_and(|first| !rule.threshold.is_met(&first)),
+        side,
+        "its warm-up missed the limit",
+        "say `warmups = 0` to count that run, or name a `statistic` to leave it out",
+    )
+}
+
+fn of_a_storage(side: Measured, gains_from_more: bool, recounts: &Recounts) -> Doubt {
+    let (circumstances, disturbed) = (&side.runs().circumstances, &recounts.disturbed);
+    doubt_if(
+        circumstances.foreign_files || disturbed.replaced.contains(&side.cell()),
+        side,
+        "its `storage` holds files that another cell wrote",
+        "give each cell a `storage` of its own, or empty it in `prepare`",
+    )?;
+    if gains_from_more {
+        let reason = "its `storage` holds files from before the run, beside new ones";
+        return doubt_if(
+            circumstances.old_among_new_files,
+            side,
+            reason,
+            "empty it in `setup`, or put it in {work}",
+        );
+    }
+    doubt_if(
+        disturbed.grew_later.contains(&side.cell()),
+        side,
+        "a server went on writing its `storage` after the last run",
+        "have the run wait until the server has written everything",
     )
 }
 
@@ -139,8 +197,11 @@ fn of_a_cold_cell(metric: &Metric, side: Measured) -> Doubt {
         return Ok(());
     }
     let run = &side.bundle().run;
-    let may_be_in_memory =
-        |kind: &Option<String>| kind.as_deref().is_none_or(|kind| IN_MEMORY.contains(&kind));
+    let may_be_in_memory = |kind: &Option<String>| {
+        !IN_PAGE_CACHE
+            .split(' ')
+            .any(|known| Some(known) == kind.as_deref())
+    };
     doubt_if(
         may_be_in_memory(&run.host.file_system)
             || (run.format().records_surroundings && may_be_in_memory(&run.spec_file_system)),
@@ -163,12 +224,6 @@ fn if_overstated(metric: &Metric, side: Measured) -> Doubt {
         side,
         "it used less memory than can be measured, so its figure is too high",
         "give it more work, or use a `limit` with `at_most`",
-    )?;
-    doubt_if(
-        reads_storage(metric, side) && circumstances.some_files_foreign,
-        side,
-        "its `storage` holds files that another cell wrote",
-        OWN_STORAGE,
     )
 }
 
@@ -180,12 +235,6 @@ fn if_understated(metric: &Metric, side: Measured) -> Doubt {
         side,
         &format!("a hook left a server running, whose {metric} is not counted"),
         "gate on `wall`, or start and stop the server within the run",
-    )?;
-    doubt_if(
-        reads_storage(metric, side) && circumstances.all_files_foreign,
-        side,
-        "its `storage` holds only files that another cell wrote",
-        OWN_STORAGE,
     )
 }
 
@@ -221,7 +270,6 @@ fn if_nothing(metric: &Metric, side: Measured) -> Doubt {
     doubt_if(is_nothing, side, reason, advice)
 }
 
-const OWN_STORAGE: &str = "give each cell a `storage` of its own, or empty it in `prepare`";
 const NAME_THE_STORAGE: &str =
     "have `storage` name what the run writes; to claim that it stores nothing, say `at_most = 0`";
 

@@ -133,6 +133,15 @@ impl Reading {
                 .details
                 .push("this is a median of fewer than three samples".into());
         }
+        for side in sides
+            .iter()
+            .filter(|side| metric.is_of_storage() && side.runs().circumstances.only_old_files)
+        {
+            working.details.push(format!(
+                "no hook or run wrote the `storage` of {}",
+                side.key()
+            ));
+        }
         working.figure = Some(Figure::new(&self.value, display.clone()));
         display
     }

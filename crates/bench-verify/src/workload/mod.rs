@@ -3,6 +3,7 @@
 
 pub(crate) mod codec;
 mod command;
+mod interference;
 mod records;
 pub(crate) mod suite;
 mod tokens;
@@ -30,6 +31,7 @@ pub(crate) struct Recounts {
     pub tokens: BTreeSet<CellId>,
     /// The cells whose footprint, from the end of the run, may be another's.
     pub shared_footprints: BTreeSet<CellId>,
+    pub disturbed: interference::Disturbed,
 }
 
 pub(crate) fn check_records(bundle: &Bundle, problems: &mut Problems) {
@@ -46,6 +48,7 @@ pub(crate) fn check_artifacts(
     let mut troubles = command::check_answers(&mut inspection);
     records::check(&mut inspection, &mut troubles);
     add_unwatched(bundle, &mut troubles);
+    let disturbed = interference::check(bundle, &mut troubles);
     let suites = suite::check_cases(&mut inspection);
     codec::check_round_trips(&mut inspection, &mut codecs, &mut troubles);
     let tokens = tokens::check(&mut inspection);
@@ -60,6 +63,7 @@ pub(crate) fn check_artifacts(
         codecs,
         suites,
         tokens,
+        disturbed,
         shared_footprints: command::shared_footprints(bundle),
     })
 }

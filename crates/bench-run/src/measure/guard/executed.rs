@@ -10,12 +10,14 @@ use std::path::{Path, PathBuf};
 use crate::linux::launches::Launch;
 
 /// Programs that execute their first operand. A version may follow the name.
-const INTERPRETERS: [&str; 17] = [
-    "ash", "bash", "bun", "busybox", "dash", "ksh", "lua", "node", "nodejs", "perl", "php", "pypy",
-    "python", "ruby", "sh", "tclsh", "zsh",
+const INTERPRETERS: [&str; 20] = [
+    "ash", "awk", "gawk", "mawk", "bash", "bun", "busybox", "dash", "ksh", "lua", "node", "nodejs",
+    "perl", "php", "pypy", "python", "ruby", "sh", "tclsh", "zsh",
 ];
 /// What follows one of these is code, and no file.
 const CODE_OPTIONS: [&str; 3] = ["-c", "-ec", "-lc"];
+/// A module is named without these.
+const MODULE_ENDINGS: [&str; 4] = [".py", ".js", ".mjs", ".cjs"];
 /// The kernel's limits on a `#!` line, and on scripts that interpret scripts.
 const FIRST_LINE_BYTES: u64 = 256;
 const NESTED_INTERPRETERS: usize = 5;
@@ -65,6 +67,18 @@ fn first_line_interpreter(script: &Path) -> Option<PathBuf> {
     Some(OsStr::from_bytes(line.split(u8::is_ascii_whitespace).next()?).into())
 }
 
+/// `tools.gen` may be `tools/gen.py`, and `tools/gen` may be `tools/gen.js`.
+fn module_files(launch: &Launch, module: &str) -> Vec<PathBuf> {
+    let stems = [module.to_owned(), module.replace('.', "/")];
+    let names = stems
+        .iter()
+        .flat_map(|stem| MODULE_ENDINGS.map(|ending| format!("{stem}{ending}")));
+    names
+        .map(|name| launch.resolve(name.as_ref()))
+        .filter(|file| file.is_file())
+        .collect()
+}
+
 /// The first operand, which may be a module or a script on `PATH`, and the first that is a file.
 /// With no file, the script comes from stdin.
 fn operands(launch: &Launch) -> Vec<PathBuf> {
@@ -73,16 +87,20 @@ fn operands(launch: &Launch) -> Vec<PathBuf> {
         if CODE_OPTIONS.iter().any(|option| argument == option) {
             return operands;
         }
-        if argument.as_bytes().starts_with(b"-") {
-            continue;
-        }
-        let path = launch.resolve(argument.as_ref());
-        let is_file = path.is_file();
-        if is_file || operands.is_empty() {
+        // Python takes `-mNAME` for `-m NAME`.
+        let operand = match argument.as_bytes() {
+            [b'-', b'm', module @ ..] if !module.is_empty() => OsStr::from_bytes(module),
+            [b'-', ..] => continue,
+            _ => argument,
+        };
+        let path = launch.resolve(operand.as_ref());
+        if path.is_file() {
             operands.push(path);
-        }
-        if is_file {
             return operands;
+        }
+        if operands.is_empty() {
+            operands.push(path);
+            operands.extend(module_files(launch, &operand.to_string_lossy()));
         }
     }
     operands.push(launch.stdin());

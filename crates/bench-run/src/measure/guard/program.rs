@@ -1,14 +1,14 @@
 //! A forbidden program: its name, and the content of each file that is known to be it.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::fs::{self, File};
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use bench_format::digest::Digest;
 
 use super::executed;
-use crate::base::files::Stamp;
+use crate::base::files::{Digests, Stamp};
 
 /// One file that is many programs, by the name that it is launched under.
 const MULTI_CALL: [&str; 7] = [
@@ -27,21 +27,6 @@ pub(super) struct Program {
     pub files: BTreeSet<PathBuf>,
     sizes: HashSet<u64>,
     digests: HashSet<Digest>,
-}
-
-/// A file is hashed again only once it has changed.
-#[derive(Default)]
-pub(super) struct Digests(HashMap<Stamp, Digest>);
-
-impl Digests {
-    fn of(&mut self, file: &Path, stamp: Stamp) -> Option<Digest> {
-        if let Some(&known) = self.0.get(&stamp) {
-            return Some(known);
-        }
-        let (digest, _) = File::open(file).and_then(Digest::of_reader).ok()?;
-        self.0.insert(stamp, digest);
-        Some(digest)
-    }
 }
 
 impl Program {

@@ -1,12 +1,13 @@
 //! Judges each launch as it happens, while the process that asked for it waits.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bench_format::plan::program_name;
 
 use super::executed;
-use super::program::{Digests, Program};
+use super::program::Program;
+use crate::base::files::Digests;
 use crate::base::work::Work;
 use crate::linux::launches::{Launch, Watcher};
 
@@ -57,6 +58,18 @@ impl Lookout {
     }
 }
 
+fn describe(launch: &Launch, forbidden: &str, file: &Path) -> String {
+    let asked = launch.file.file_name().unwrap_or_default().display();
+    let arguments = launch.arguments.join(" ".as_ref());
+    let file = file
+        .canonicalize()
+        .map_or(String::new(), |file| format!(": {}", file.display()));
+    format!(
+        "guard: {asked} {} (this launches `{forbidden}`{file})",
+        arguments.display()
+    )
+}
+
 impl Watcher for Lookout {
     fn allows(&self, launch: Option<&Launch>) -> bool {
         let State {
@@ -93,14 +106,7 @@ impl Watcher for Lookout {
             *count += 1;
             is_allowed = false;
             if run.lines.len() < LINES_KEPT {
-                let arguments = launch.arguments.join(" ".as_ref());
-                let file = file.canonicalize().unwrap_or_else(|_| file.clone());
-                run.lines.push(format!(
-                    "guard: {} {} (the file is {})",
-                    program.name,
-                    arguments.display(),
-                    file.display()
-                ));
+                run.lines.push(describe(launch, &program.name, file));
             }
         }
         is_allowed

@@ -54,6 +54,8 @@ impl Lister<'_> {
     ) -> Result<Slices, Error> {
         let (plan, redact, mut slices) =
             (self.launcher.plan, self.launcher.redactor(), Slices::new());
+        // Whether each glob of each subject's `select` has matched a case.
+        let mut globs = BTreeMap::<_, bool>::new();
         for (id, &SuiteCell { ref suite, cell }) in plan
             .suites
             .iter_enumerated()
@@ -64,6 +66,12 @@ impl Lister<'_> {
             hooks.capture(&what, self.launcher.hook(cell, &suite.list), &path)?;
             let mut names = read_names(&path).map_err(|cause| Error::Hook { what, cause })?;
             let listed = names.len() as u64;
+            for glob in &suite.select {
+                let matches = matcher(std::slice::from_ref(glob));
+                *globs
+                    .entry((&plan.subject_of(cell).name, glob))
+                    .or_default() |= names.iter().any(|name| matches(name));
+            }
             let (in_spec, in_flag) = (matcher(&suite.select), matcher(self.globs));
             names.retain(|name| in_spec(name) && in_flag(name));
             if names.is_empty() {
@@ -113,7 +121,14 @@ impl Lister<'_> {
             });
             slices.insert(id, names);
         }
-        Ok(slices)
+        match globs.into_iter().find(|(_, has_matched)| !has_matched) {
+            Some(((subject, glob), _)) => Err(Refusal::IdleGlob {
+                subject: subject.clone(),
+                glob: glob.clone(),
+            }
+            .into()),
+            None => Ok(slices),
+        }
     }
 }
 

@@ -25,8 +25,8 @@ pub struct Cases {
     pub results: Vec<u32>,
     /// Cases that ran, and are not in the slice.
     pub strangers: Vec<String>,
-    /// In any one run.
-    pub(crate) fewest_passed: u64,
+    /// By case: whether it passed in every run.
+    always_passed: Vec<bool>,
 }
 
 impl Cases {
@@ -45,9 +45,19 @@ impl Cases {
             })
     }
 
-    /// Some run passed no case. A slice is held to this together with the others.
+    /// The cases that passed in every run.
+    pub(crate) fn passed(&self) -> impl Iterator<Item = &str> {
+        let passed = self
+            .cases
+            .iter()
+            .zip(&self.always_passed)
+            .filter(|(_, always)| **always);
+        passed.map(|(case, _)| case.case.as_str())
+    }
+
+    /// There are none of those. A slice is held to this together with the others.
     pub(crate) fn is_idle(&self) -> bool {
-        self.fewest_passed == 0 && self.inventory.slice == self.inventory.chosen
+        self.passed().next().is_none() && self.inventory.slice == self.inventory.chosen
     }
 
     fn take_run(&mut self, lines: &[CaseLine]) {
@@ -153,7 +163,7 @@ fn read(inspection: &mut Inspection, suite: &SuiteCell, inventory: &Inventory) -
         cases: cases.collect(),
         results: vec![0; names.len()],
         strangers: Vec::new(),
-        fewest_passed: 0,
+        always_passed: vec![false; names.len()],
     };
 
     let ran = &cells[cell];
@@ -184,12 +194,9 @@ fn read(inspection: &mut Inspection, suite: &SuiteCell, inventory: &Inventory) -
     for run in 1..=count {
         let (own, later) = rest.split_at(rest.partition_point(|line| line.run == run));
         suite.take_run(own);
-        let passed = suite.count(CaseResult::Passed);
-        suite.fewest_passed = if run == 1 {
-            passed
-        } else {
-            passed.min(suite.fewest_passed)
-        };
+        for (always, case) in suite.always_passed.iter_mut().zip(&suite.cases) {
+            *always = (run == 1 || *always) && case.result == Some(CaseResult::Passed);
+        }
         rest = later;
         if !suite.is_covered() {
             break;

@@ -1,0 +1,14 @@
+//! The verifier alone, on evidence that the tests make up.
+
+mod accuracy;
+mod arithmetic;
+mod codecs;
+mod doubts;
+mod old_format;
+mod properties;
+mod protocol;
+mod simulation;
+mod stop_rule;
+mod suites;
+mod support;
+mod whole_run;
