@@ -26,4 +26,4 @@ fuzz target seconds="600":
 
 # Check that the tests notice changes to the code that decides a verdict. Needs cargo-mutants.
 mutants *flags:
-    cargo mutants --output target {{flags}} -- --test it -- --skip properties
+    cargo mutants --output target {{flags}}

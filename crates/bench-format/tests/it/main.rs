@@ -1,6 +1,7 @@
 mod numbers;
 mod placeholders;
 mod schedule;
+mod sign_test;
 mod specs;
 
 fn seeded() -> proptest::test_runner::Config {

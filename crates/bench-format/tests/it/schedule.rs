@@ -3,7 +3,7 @@
 use bench_format::digest::Digest;
 use bench_format::load;
 use bench_format::run::{Outcome, Sample};
-use bench_format::schedule::Schedule;
+use bench_format::schedule::{Schedule, Turn};
 
 /// The cells in the order that they run in, where `a` takes 1 ns and any other 2.
 fn order(body: &str, seed: &[u8]) -> String {
@@ -43,6 +43,26 @@ fn a_statistic_keeps_its_samples_when_a_confidence_is_decided_early() {
         ['a', 'b', 'c'].map(|cell| order.matches(cell).count()),
         [60, 11, 10]
     );
+}
+
+#[test]
+fn a_cell_has_one_earliest_stop() {
+    let plan = load::plan(
+        "version = 1\nname = 'x'\nsubject.a = { command = ['x'], warmups = 2, samples = 2 }",
+        None,
+    )
+    .unwrap();
+    let stops = [(true, 2), (false, 1), (false, 2)].map(|(warmup, round)| {
+        Turn {
+            cell: 0.into(),
+            round,
+            warmup,
+            number: 0,
+            skip: None,
+        }
+        .is_earliest_stop(&plan)
+    });
+    assert_eq!(stops, [false, false, true]);
 }
 
 #[test]

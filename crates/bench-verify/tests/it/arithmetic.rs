@@ -144,6 +144,26 @@ fn at_least_mirrors_at_most() {
 }
 
 #[test]
+fn each_statistic_has_its_value() {
+    for (statistic, exact) in [
+        ("mean", "41/5"),
+        ("median", "5/1"),
+        ("min", "1/1"),
+        ("max", "20/1"),
+        ("p95", "20/1"),
+        ("first", "3/1"),
+    ] {
+        let body = commands("samples = 5")
+            + &limit(
+                "read_bytes",
+                &format!("at_most = 100\nstatistic = '{statistic}'"),
+            );
+        let finding = json!(with_values(&body, "read_bytes", &[3, 20, 1, 12, 5], &[1]).finding());
+        assert_eq!(finding["value"]["exact"], exact, "{statistic}");
+    }
+}
+
+#[test]
 fn a_size_keeps_to_its_limit_in_every_run() {
     let judge = |keys, values| {
         with_values(

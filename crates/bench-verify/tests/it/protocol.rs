@@ -1,12 +1,13 @@
 //! Samples and records that are not what the spec calls for.
 
-use bench_format::digest::Digest;
+use bench_format::digest::{Digest, listing_digest};
+use bench_format::limits;
 use bench_format::verdict::ProblemCode as Code;
 use serde_json::json;
 
 use crate::codecs::CODEC;
 use crate::simulation::{simulate, steady, with_fields, with_values};
-use crate::support::{Bundle, commands, gate, ratio};
+use crate::support::{Bundle, commands, gate, listed, ratio};
 
 /// `AB`, and then `ab ba ab`.
 fn timing() -> Bundle {
@@ -60,6 +61,37 @@ fn each_change_to_the_samples_has_its_code() {
         bundle.samples[8]["round"] = 4.into();
     });
     added.is_rejected(Code::SampleAdded);
+}
+
+#[test]
+fn runs_may_have_gaps_between_them_and_no_overlap() {
+    let last_starts_at =
+        |start: u64| timing().with(|bundle| bundle.samples[7]["start_ns"] = start.into());
+    last_starts_at(701).passes();
+    last_starts_at(699).is_rejected(Code::SampleOverlap);
+}
+
+#[test]
+fn a_pinned_listing_is_sorted_has_no_name_twice_and_keeps_to_the_limit() {
+    let with_names = |names: Vec<String>| {
+        let files: Vec<_> = names.iter().map(|name| listed(name, b"")).collect();
+        let corpus = format!(
+            "corpus.data = {{ path = 'data', sha256 = '{}' }}\n",
+            listing_digest(&files)
+        );
+        steady(&(corpus + &commands("") + &gate("succeeds", "")))
+            .with_run(json!({ "corpora": { "data": { "folder": true, "files": files } } }))
+    };
+    let of = |names: [&str; 2]| with_names(names.map(Into::into).into());
+    of(["a", "b"]).passes();
+    of(["b", "a"]).is_rejected(Code::PinMismatch);
+    of(["a", "a"]).is_rejected(Code::PinMismatch);
+    with_names(
+        (0..=limits::FILES)
+            .map(|number| format!("{number:06}"))
+            .collect(),
+    )
+    .is_rejected(Code::OverLimit);
 }
 
 #[test]

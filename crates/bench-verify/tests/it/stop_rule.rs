@@ -193,6 +193,7 @@ fn gates_leaves_out_only_the_cells_that_no_chosen_gate_needs() {
     };
     assert_eq!(samples(&run("", "")), [1, 0]);
     run("", "").abstains("the run skipped other");
+    run("", "advisory = true").passes();
     assert_eq!(samples(&run("", "advisory = true")), [1, 1]);
     assert_eq!(samples(&run("protocol.order = 'sequential'", "")), [1, 1]);
 }

@@ -53,7 +53,16 @@ fn a_gate_that_does_not_count_excuses_a_failed_run_but_not_the_guard() {
     }
     guarded("", json!({ "exit_code": 1 })).abstains("no gate reads");
     guarded(ON_B, json!({ "launches": { "cc": 1 } })).fails("guard-tripped");
-    guarded(ON_B, json!({ "unwatched": true })).abstains("could not see");
+    let uncounted = |bundle: &mut Bundle| {
+        let unwatched = bundle
+            .samples
+            .iter_mut()
+            .filter(|sample| sample["unwatched"] == true);
+        unwatched.for_each(|sample| sample["launches"] = json!({}));
+    };
+    guarded(ON_B, json!({ "unwatched": true }))
+        .with(uncounted)
+        .abstains("could not see");
     guarded("", json!({}))
         .with_run(json!({ "guard_refused": true, "probes": [] }))
         .abstains("would not show");
@@ -71,6 +80,9 @@ fn a_pass_needs_a_whole_run_and_a_finding_that_counts() {
         .with_run(json!({ "cases": ["one*"] }))
         .abstains("a selection");
     assert_eq!(bundle.cut(20).finding().result, Judgement::Abstain);
+    assert!(
+        bundle.cut(20).ruling().is_only_an_observation && !bundle.ruling().is_only_an_observation
+    );
 }
 
 pub fn claimed() -> Bundle {
@@ -135,11 +147,14 @@ fn each_part_of_a_claim_must_be_shown() {
     }
 }
 
-/// Two shards with no checkout, each with these sources.
-pub fn shards(sources: [Value; 2]) -> Vec<Bundle> {
+/// Shards with no checkout, each with these sources.
+pub fn shards<const COUNT: usize>(sources: [Value; COUNT]) -> Vec<Bundle> {
     let shard = |(sources, index)| {
         let simulation = Simulation {
-            shard: Some(Shard { index, count: 2 }),
+            shard: Some(Shard {
+                index,
+                count: COUNT as u32,
+            }),
             ..Simulation::default()
         };
         let bundle = simulation.run(
@@ -170,6 +185,12 @@ fn shards_must_all_be_there_and_have_the_same_sources() {
             "",
         );
     }
+    let third_differs = shards([code("1"), code("1"), code("2")]);
+    expect(
+        &rule_on(&third_differs, Terms::default()).unwrap(),
+        Judgement::Abstain,
+        "differ in 1 file",
+    );
     shards([code("1"), code("1")])[0].abstains("lacks 1 shard: 2/2");
 }
 
