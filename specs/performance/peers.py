@@ -1,4 +1,4 @@
-"""The store beside the sizes that were recorded for its peers, over all the shared corpora."""
+"""The store beside the sizes that were recorded for its peers, over the corpora that have them."""
 
 import csv
 from statistics import geometric_mean
@@ -7,7 +7,7 @@ from harness import ROOT, leave_report, store_counts
 
 corpora = ROOT.parent / "shared/corpora"
 with (corpora / "peers.tsv").open() as table:
-    peers = list(csv.DictReader(table, delimiter="\t"))
+    peers = [row for row in csv.DictReader(table, delimiter="\t") if row["clp_bytes"] and row["ourios_bytes"]]
 ours = [store_counts(corpora / peer["corpus"]) for peer in peers]
 leave_report(
     "store",

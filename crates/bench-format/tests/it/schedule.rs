@@ -66,6 +66,25 @@ fn a_cell_has_one_earliest_stop() {
 }
 
 #[test]
+fn runs_and_readings_are_limited() {
+    let loads = |samples: u32, gates: usize| {
+        let gates: String = (0..gates)
+            .map(|id| format!("[[gate]]\nid = 'g{id}'\nkind = 'succeeds'\nsubject = 'a'\n"))
+            .collect();
+        load::plan(&format!("version = 1\nname = 'x'\nsubject.a = {{ command = ['x'], samples = {samples} }}\n{gates}"), None).is_ok()
+    };
+    // The warm-up is one more run.
+    assert_eq!(
+        [
+            loads(4_999_999, 10),
+            loads(5_000_000, 1),
+            loads(4_999_999, 11)
+        ],
+        [true, false, false]
+    );
+}
+
+#[test]
 fn no_seed_decodes_before_it_has_encoded() {
     let codec = "protocol.samples = 2\ncorpus.c.path = 'x'\nsubject.z.builtin = 'logstore'";
     assert!((0..50).all(|seed| order(codec, &[seed]).starts_with("ab")));
