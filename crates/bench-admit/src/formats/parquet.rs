@@ -34,7 +34,7 @@ const TEXTS: [Field<String>; 7] = [
         (!sample.metrics.is_empty()).then(|| serde_json::json!(sample.metrics).to_string())
     }),
 ];
-const COUNTS: [Field<u64>; 15] = [
+const COUNTS: [Field<u64>; 17] = [
     ("seq", |sample| Some(sample.seq)),
     ("round", |sample| Some(sample.round.into())),
     ("start_ns", |sample| Some(sample.start_ns)),
@@ -50,10 +50,13 @@ const COUNTS: [Field<u64>; 15] = [
     ("stored_bytes", |sample| sample.stored_bytes),
     ("physical_bytes", |sample| sample.physical_bytes),
     ("file_count", |sample| sample.file_count),
+    ("foreign_files", |sample| sample.foreign_files),
+    ("old_files", |sample| sample.old_files),
 ];
-const FLAGS: [Field<bool>; 2] = [
+const FLAGS: [Field<bool>; 3] = [
     ("warmup", |sample| Some(sample.warmup)),
     ("stdin_consumed", |sample| sample.stdin_consumed),
+    ("beside_server", |sample| sample.beside_server),
 ];
 
 fn word(value: impl Serialize) -> Option<String> {
