@@ -53,6 +53,13 @@ pub(crate) fn check_records(bundle: &Bundle, problems: &mut Problems) -> bool {
             format!("{RUN} counts {count} sources, and lists another number"),
         );
     }
+    let interfered: HashSet<_> = run.interference.iter().map(|record| &record.cell).collect();
+    if interfered.len() != run.interference.len() {
+        problems.add(
+            Code::RecordMismatch,
+            format!("{RUN} lists the interference with a cell twice"),
+        );
+    }
     check_executables(bundle, problems);
     phases::check(bundle, problems);
 

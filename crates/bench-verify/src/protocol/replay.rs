@@ -135,6 +135,13 @@ impl<'a> Replay<'a> {
         if sample.seq != line - 1 {
             reject(Code::SampleMoved, &format!("its `seq` is {}", sample.seq));
         }
+        // An older version would switch off the doubts that rest on the newer fields.
+        if sample.beside_server.is_some() && !self.run.format().looks_for_servers_at_each_run {
+            reject(
+                Code::RecordMismatch,
+                "it is of a later format than run.json says",
+            );
+        }
         let end_ns = sample.start_ns.checked_add(sample.wall_ns.unwrap_or(0));
         if sample.start_ns < self.previous_end_ns || end_ns.is_none() {
             reject(

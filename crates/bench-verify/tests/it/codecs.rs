@@ -128,6 +128,9 @@ fn a_round_trip_must_reach_the_level_of_its_own_gate() {
     let gates = level("semantic")
         + &level("exact").replace("id = '", "id = 'strict-")
         + &limit("stored_bytes", "at_most = 10");
+    let unwatched = round_trip(DATA, &as_floats, &gates)
+        .with(|bundle| bundle.samples[1]["unwatched"] = true.into());
+    assert_eq!(unwatched.finding().result, Judgement::Abstain);
     let findings = round_trip(DATA, &as_floats, &gates).ruling().findings;
     assert_eq!(
         findings

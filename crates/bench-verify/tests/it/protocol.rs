@@ -64,6 +64,18 @@ fn each_change_to_the_samples_has_its_code() {
 }
 
 #[test]
+fn an_older_version_or_a_second_record_hides_no_doubt() {
+    timing()
+        .with_run(json!({ "format_version": 1 }))
+        .is_rejected(Code::RecordMismatch);
+    let mut bundle = steady(&(commands("setup = 'make'") + &gate("succeeds", "")));
+    let records = bundle.run["interference"].as_array_mut().unwrap();
+    records.push(records[0].clone());
+    records[0]["program_replaced"] = true.into();
+    bundle.is_rejected(Code::RecordMismatch);
+}
+
+#[test]
 fn runs_may_have_gaps_between_them_and_no_overlap() {
     let last_starts_at =
         |start: u64| timing().with(|bundle| bundle.samples[7]["start_ns"] = start.into());

@@ -69,7 +69,10 @@ pub(crate) fn check_round_trips(
             let codec = comparison.codec;
             let (round_trip, trouble) = comparison.conclude(bundle);
             recounts[codec].round_trip = round_trip;
-            troubles.extend(trouble.map(|trouble| (plan.codecs[codec].decode, trouble)));
+            // A gate may excuse a low level, so that must not take the place of another trouble.
+            if let Some(trouble) = trouble {
+                troubles.entry(plan.codecs[codec].decode).or_insert(trouble);
+            }
         }
     }
     for (recount, cells) in recounts.iter_mut().zip(&plan.codecs) {
