@@ -54,7 +54,7 @@ struct Admit {
     conditions: Conditions,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// Which wall time the grid of a matrix shows, in text
+    /// Which run the grid of a matrix shows, in text
     #[arg(long, value_enum, default_value_t)]
     grid: Shown,
     /// Save the verdict beside the bundle, as BUNDLE.verdict.json

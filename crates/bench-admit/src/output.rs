@@ -86,7 +86,7 @@ enum Row {
 }
 
 /// One long name must not push every other row's columns off the screen.
-const MOST_WIDTH: usize = 48;
+const MOST_WIDTH: usize = 72;
 
 impl Table {
     pub fn row(

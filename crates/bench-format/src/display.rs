@@ -1,9 +1,11 @@
 //! Exact numbers as text. Nothing here decides a verdict.
 
 use num_bigint::BigInt;
-use num_traits::{ToPrimitive, Zero};
+use num_traits::{Signed, ToPrimitive, Zero};
 
-use crate::number::{Exact, SIZES, TIMES, Unit};
+use crate::metric::Metric;
+use crate::number::{Exact, SIZES, TIMES, Unit, exact};
+use crate::text::grouped;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Rounding {
@@ -43,22 +45,68 @@ fn scaled(value: &Exact, decimals: i32, rounding: Rounding) -> BigInt {
 
 /// `value` to three significant figures.
 pub fn significant(value: &Exact, rounding: Rounding) -> String {
+    to_digits(value, 3, rounding)
+}
+
+fn to_digits(value: &Exact, digits: u32, rounding: Rounding) -> String {
     if value.is_zero() {
         return "0".into();
     }
     let length = |number: &BigInt| number.to_string().len() as i32;
-    let mut decimals = 3 + length(value.denom()) - length(value.numer());
-    while scaled(value, decimals, rounding) >= 1000.into() {
+    let mut decimals = digits as i32 + length(value.denom()) - length(value.numer());
+    while scaled(value, decimals, rounding) >= 10_u64.pow(digits).into() {
         decimals -= 1;
     }
     fixed(value, decimals, rounding)
 }
 
+/// A ratio to three significant figures, or to as many places as `threshold` has, so that the two can be compared.
+pub fn ratio_beside(value: &Exact, threshold: &Exact, rounding: Rounding) -> String {
+    let (shown, needed) = (significant(value, rounding), decimals_of(threshold));
+    let decimals = shown
+        .split_once('.')
+        .map_or(0, |(_, decimals)| decimals.len() as i32);
+    if needed > decimals.max(2) {
+        fixed(value, needed + 1, rounding)
+    } else {
+        shown
+    }
+}
+
+/// The places that a typed number needs.
+pub fn decimals_of(value: &Exact) -> i32 {
+    let most = 2 * crate::limits::DIGITS as i32;
+    (0..most)
+        .find(|&decimals| (value * exact(10).pow(decimals)).is_integer())
+        .unwrap_or(most)
+}
+
+/// A ratio as a change: 1.031 is `+3.1%`.
+pub fn percent_change(ratio: &Exact, decimals: i32, rounding: Rounding) -> String {
+    let hundred = scaled(&exact(100), decimals, rounding);
+    let steps = scaled(&(ratio * exact(100)), decimals, rounding) - hundred;
+    let sign = if steps.is_negative() { '−' } else { '+' };
+    let size = Exact::new(steps.abs(), BigInt::from(10).pow(decimals.unsigned_abs()));
+    format!("{sign}{}%", fixed(&size, decimals, Rounding::Nearest))
+}
+
 /// `value` to three significant figures, in the unit that suits its size.
 pub fn with_unit(value: &Exact, unit: Unit, rounding: Rounding) -> String {
+    with_unit_to_digits(value, unit, 3, rounding)
+}
+
+/// A metric's value, to the nearest. Instructions are shown in full, since they are compared to the last digits.
+pub fn of_metric(value: &Exact, metric: &Metric, digits: u32) -> String {
+    match metric {
+        Metric::Instructions => grouped(value.round().to_integer().to_u64().unwrap_or(u64::MAX)),
+        _ => with_unit_to_digits(value, metric.unit(), digits, Rounding::Nearest),
+    }
+}
+
+fn with_unit_to_digits(value: &Exact, unit: Unit, digits: u32, rounding: Rounding) -> String {
     let units = match unit {
         Unit::None if value.is_integer() => return value.to_string(),
-        Unit::None => return significant(value, rounding),
+        Unit::None => return to_digits(value, digits, rounding),
         Unit::Nanoseconds => &TIMES[..4],
         Unit::Bytes => &SIZES[..5],
     };
@@ -66,12 +114,13 @@ pub fn with_unit(value: &Exact, unit: Unit, rounding: Rounding) -> String {
     match units.iter().rfind(|(_, scale)| whole >= *scale) {
         // Left unreduced, since reducing would take most of the time.
         Some(&(name, scale)) if scale > 1 => {
-            significant(
+            to_digits(
                 &Exact::new_raw(value.numer().clone(), value.denom() * scale),
+                digits,
                 rounding,
             ) + " "
                 + name
         }
-        _ => with_unit(value, Unit::None, rounding) + " " + units[0].0,
+        _ => with_unit_to_digits(value, Unit::None, digits, rounding) + " " + units[0].0,
     }
 }

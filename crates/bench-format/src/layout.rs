@@ -31,6 +31,11 @@ pub fn replies(cell: CellId) -> String {
     format!("artifacts/replies/{cell}.jsonl")
 }
 
+/// The instructions of the first sample of the plan's `cell`, by function.
+pub fn profile(cell: CellId) -> String {
+    format!("artifacts/profiles/{cell}.json")
+}
+
 /// An answer, a record, or the sample that a prompt shows.
 pub fn output(digest: &Digest) -> String {
     format!("artifacts/outputs/{digest}")

@@ -27,6 +27,10 @@ pub const RUNS: u64 = 5_000_000;
 pub const READINGS: u64 = 50_000_000;
 /// Rounds that a gate with a confidence looks at. Its exact arithmetic grows with their square.
 pub const CONFIDENCE_ROUNDS: u32 = 10_000;
+/// Cells in a ranking, which compares each with every other.
+pub const RANKED_CELLS: usize = 256;
+/// The instructions of one run, by function.
+pub const PROFILE_BYTES: u64 = 64 << 20;
 /// Shards of one run.
 pub const SHARDS: u32 = 10_000;
 /// The files, and their bytes, that a shard without a clean checkout hashes as its sources.

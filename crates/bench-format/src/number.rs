@@ -1,15 +1,13 @@
 //! Exact numbers: read from the text that was typed.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use num_bigint::BigInt;
 use num_rational::{BigRational, Ratio};
 use num_traits::{ToPrimitive, Zero};
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::limits;
+pub use crate::scalar::Scalar;
 
 pub type Exact = BigRational;
 
@@ -148,61 +146,5 @@ impl Quantity {
 impl fmt::Display for Quantity {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.text)
-    }
-}
-
-/// Text, or an integer or boolean taken as text. The spec loader hands floats over as their text.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Scalar(pub String);
-
-impl<'de> Deserialize<'de> for Scalar {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        #[serde(untagged, expecting = "expected a string or a number")]
-        enum Typed {
-            Text(String),
-            Integer(i64),
-            Flag(bool),
-        }
-        Ok(Self(match Typed::deserialize(deserializer)? {
-            Typed::Text(text) => text,
-            Typed::Integer(integer) => integer.to_string(),
-            Typed::Flag(flag) => flag.to_string(),
-        }))
-    }
-}
-
-impl JsonSchema for Scalar {
-    fn schema_name() -> Cow<'static, str> {
-        "Scalar".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "type": ["string", "number", "boolean"] })
-    }
-}
-
-impl<'de> Deserialize<'de> for Quantity {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Scalar::deserialize(deserializer)?
-            .0
-            .parse()
-            .map_err(de::Error::custom)
-    }
-}
-
-impl Serialize for Quantity {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.text)
-    }
-}
-
-impl JsonSchema for Quantity {
-    fn schema_name() -> Cow<'static, str> {
-        "Quantity".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "description": "An exact decimal, with a unit where one applies.", "type": ["string", "number"] })
     }
 }

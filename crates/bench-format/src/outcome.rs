@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::digest::Digest;
 use crate::ids::CellId;
-use crate::plan::{Expect, Plan};
+use crate::plan::{ExitCode, Expect, Plan};
 use crate::run::{Incident, Outcome, Sample};
 
 /// Why a run is not `ok`.
@@ -60,11 +60,17 @@ impl Ending<'_> {
             return Err(Miss::new(outcome, cause));
         }
         match (self.signal, self.exit_code) {
-            (None, Some(code)) if code == i32::from(expect.exit_code) => Ok(()),
-            (None, Some(code)) => error(format!(
-                "it exited with status {code}, not {}",
-                expect.exit_code
-            )),
+            (None, Some(code)) => match expect.exit_code {
+                ExitCode::Exactly(wanted) if code == i32::from(wanted) => Ok(()),
+                ExitCode::Exactly(wanted) => {
+                    error(format!("it exited with status {code}, not {wanted}"))
+                }
+                // A shell exits with these when it cannot start a program.
+                ExitCode::Any if matches!(code, 126 | 127) => error(format!(
+                    "it exited with status {code}, so a program was not started"
+                )),
+                ExitCode::Any => Ok(()),
+            },
             (None, None) => error("it has no exit status".into()),
             (Some(signal), _) => error(format!("it was killed by signal {signal}")),
         }

@@ -1,117 +1,71 @@
-//! The paired rule: a sign test with a uniform mixture, valid however often it is looked at.
+//! A sign test with a uniform mixture, which is valid however often it is looked at.
 //!
-//! After `n` rounds, `k` of which met the threshold, it is significant when
-//! 2ⁿ·(1 − confidence) ≥ (n + 1)·C(n, k).
+//! After `n` trials, `k` of which met a threshold, the weight of evidence is
+//! E = 2ⁿ ÷ ((n + 1)·C(n, k)). It is significant at a *risk* when E ≥ 1 ÷ risk.
 
 use num_bigint::BigInt;
 
 use crate::limits;
-use crate::number::Exact;
-use crate::run::Halves;
-use crate::threshold::{Bound, Threshold};
+use crate::number::{Exact, exact};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Decision {
-    Pass,
-    Fail,
-    /// A round had no value, or a baseline of zero.
-    Unmeasurable,
+#[derive(Clone, Debug)]
+pub struct SignTest {
+    pub trials: u32,
+    pub met: u32,
+    /// C(trials, met).
+    ways: BigInt,
 }
 
-pub struct SignTest {
-    threshold: Threshold,
-    confidence: Exact,
-    /// C(rounds, met).
-    ways: BigInt,
-    totals: (Halves, Halves),
-    pub rounds: u32,
-    pub met: u32,
-    /// The first decision is final.
-    pub decision: Option<Decision>,
+impl Default for SignTest {
+    fn default() -> Self {
+        Self {
+            trials: 0,
+            met: 0,
+            ways: 1.into(),
+        }
+    }
 }
 
 impl SignTest {
-    pub fn new(threshold: Threshold, confidence: Exact) -> Self {
-        Self {
-            threshold,
-            confidence,
-            ways: 1.into(),
-            totals: (0, 0),
-            rounds: 0,
-            met: 0,
-            decision: None,
-        }
-    }
-
-    pub fn is_open(&self) -> bool {
-        self.decision.is_none() && self.rounds < limits::CONFIDENCE_ROUNDS
-    }
-
-    pub fn observe(&mut self, subject: Option<Halves>, baseline: Option<Halves>) {
-        if !self.is_open() {
+    /// Trials past the limit are not counted.
+    pub fn add(&mut self, is_met: bool) {
+        if self.is_full() {
             return;
         }
-        let (Some(subject), Some(baseline @ 1..)) = (subject, baseline) else {
-            self.decision = Some(Decision::Unmeasurable);
-            return;
-        };
-        let met = self.meets(subject, baseline);
-        self.rounds += 1;
-        self.met += u32::from(met);
-        self.ways = &self.ways * self.rounds
-            / if met {
-                self.met
-            } else {
-                self.rounds - self.met
-            };
-        self.totals = (self.totals.0 + subject, self.totals.1 + baseline);
-        if is_significant(self.rounds, &self.ways, &self.confidence) {
-            if 2 * self.met < self.rounds {
-                self.decision = Some(Decision::Fail);
-            } else if 2 * self.met > self.rounds && self.totals_are_near() {
-                self.decision = Some(Decision::Pass);
-            }
-        }
+        self.trials += 1;
+        self.met += u32::from(is_met);
+        let alike = if is_met { self.met } else { self.missed() };
+        self.ways = &self.ways * self.trials / alike;
     }
 
-    /// The totals miss the threshold by no more than a factor of 1.5, so that a few very slow runs
-    /// cannot hide behind the median.
-    pub fn totals_are_near(&self) -> bool {
-        let (subject, baseline) = self.totals;
-        match self.threshold.bound {
-            Bound::AtMost => self.meets(2 * subject, 3 * baseline),
-            Bound::AtLeast => self.meets(3 * subject, 2 * baseline),
-        }
+    pub fn is_full(&self) -> bool {
+        self.trials == limits::CONFIDENCE_ROUNDS
     }
 
-    /// The smallest majority of the rounds so far that would be significant.
-    pub fn deciding_majority(&self) -> Option<u32> {
-        let (rounds, mut ways, mut smallest) = (self.rounds, BigInt::from(1), None);
-        for majority in (rounds / 2 + 1..=rounds).rev() {
-            if !is_significant(rounds, &ways, &self.confidence) {
-                break;
-            }
-            smallest = Some(majority);
-            ways = ways * majority / (rounds - majority + 1);
-        }
-        smallest
+    pub fn missed(&self) -> u32 {
+        self.trials - self.met
     }
 
-    fn meets(&self, subject: Halves, baseline: Halves) -> bool {
-        let threshold = &self.threshold.value.value;
-        self.threshold
-            .bound
-            .holds(subject * threshold.denom(), baseline * threshold.numer())
+    pub fn shows_met(&self, risk: &Exact) -> bool {
+        self.met > self.missed() && is_significant(self.trials, &self.ways, risk)
+    }
+
+    pub fn shows_missed(&self, risk: &Exact) -> bool {
+        self.missed() > self.met && is_significant(self.trials, &self.ways, risk)
     }
 }
 
-fn is_significant(rounds: u32, ways: &BigInt, confidence: &Exact) -> bool {
-    (confidence.denom() - confidence.numer()) << rounds >= ways * (rounds + 1) * confidence.denom()
+pub(crate) fn is_significant(trials: u32, ways: &BigInt, risk: &Exact) -> bool {
+    risk.numer() << trials >= ways * (trials + 1) * risk.denom()
 }
 
-/// The rounds that the clearest case takes. `confidence` is below 1.
-pub fn fewest_rounds(confidence: &Exact) -> u32 {
+pub fn risk_of(confidence: &Exact) -> Exact {
+    exact(1) - confidence
+}
+
+/// The trials that the clearest case takes. `risk` is above zero.
+pub fn fewest_trials(risk: &Exact) -> u32 {
     (1..limits::CONFIDENCE_ROUNDS)
-        .find(|&rounds| is_significant(rounds, &1.into(), confidence))
+        .find(|&trials| is_significant(trials, &1.into(), risk))
         .unwrap_or(u32::MAX)
 }

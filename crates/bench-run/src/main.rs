@@ -21,6 +21,7 @@ use crate::base::error::{Error, Refusal};
 use crate::base::progress::{Progress, print};
 use crate::commands::request::Request;
 use crate::commands::{check, datasets, init, pin, run, slurm};
+use crate::inputs::spec_file::STDIN;
 use crate::linux::supervisor::helper;
 
 /// Runs a benchmark spec, and prints the path of a sealed bundle of raw evidence for bench-admit.
@@ -71,7 +72,7 @@ fn main() -> ExitCode {
         return helper::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     let cli = Cli::parse();
-    let progress = Progress::start();
+    let progress = Progress::start(cli.request.quiet);
     let result = dispatch(cli, &progress);
     progress.end_bar();
     result.map_or_else(
@@ -84,7 +85,7 @@ fn main() -> ExitCode {
 }
 
 fn refuse_mistyped_command(spec: &Path) -> Result<(), Refusal> {
-    if spec.exists() || spec.extension().is_some() {
+    if spec.exists() || spec.extension().is_some() || spec == STDIN {
         return Ok(());
     }
     let cli = Cli::command();

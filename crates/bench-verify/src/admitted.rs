@@ -1,13 +1,12 @@
-//! The four stages of admission, and what can be asked of a bundle that has passed them.
+//! The four stages of admission.
 
 use std::path::Path;
 
 use bench_format::digest::Digest;
-use bench_format::ids::{CellId, CodecId, CorpusId, SuiteId};
+use bench_format::ids::{CellId, CodecId, SuiteId};
 use bench_format::plan::PlanView;
-use bench_format::run::{CorpusRecord, Run, Sample, StoreRecord};
-use bench_format::schedule::Schedule;
-use bench_format::verdict::{Problem, ProblemCode, Signer, Status};
+use bench_format::run::Run;
+use bench_format::verdict::{Problem, ProblemCode, Status};
 
 use crate::bundle::Bundle;
 use crate::cell_runs::CellRuns;
@@ -58,7 +57,7 @@ pub fn admit(folder: &Path, demands: &Demands) -> Result<Admitted, Vec<Problem>>
         plan,
         run,
         cells: replayed.cells,
-        sign_tests: replayed.sign_tests,
+        standings: replayed.standings,
     };
     if protocol::check_records(&bundle, &mut problems) && replayed.in_order {
         workload::check_records(&bundle, &mut problems);
@@ -105,31 +104,12 @@ impl Admitted {
         self.bundle.sealed.digest
     }
 
-    pub fn signer(&self) -> Option<&Signer> {
-        self.bundle.sealed.signer.as_ref()
-    }
-
     pub fn runs(&self, cell: CellId) -> &CellRuns {
         &self.bundle.cells[cell]
     }
 
-    /// The records of a corpus that was read as JSON.
-    pub fn records_of(&self, corpus: CorpusId) -> Option<u64> {
-        let mut codecs = self.plan().codecs.iter().zip(&self.recounts.codecs);
-        codecs.find(|(cells, _)| cells.corpus == corpus)?.1.records
-    }
-
-    pub fn corpus(&self, corpus: CorpusId) -> &CorpusRecord {
-        self.bundle.corpus(corpus)
-    }
-
     pub fn codec(&self, codec: CodecId) -> &CodecRecount {
         &self.recounts.codecs[codec]
-    }
-
-    /// The record of what the codec's first `encode` wrote.
-    pub fn store(&self, codec: CodecId) -> Option<&StoreRecord> {
-        self.codec(codec).store(&self.bundle)
     }
 
     pub fn cases(&self, suite: SuiteId) -> Option<&Cases> {
@@ -141,28 +121,8 @@ impl Admitted {
         self.evidence().status(cell)
     }
 
-    /// Whether the cell may be given figures: nothing is wrong with it, or with its codec's other half.
-    pub fn is_sound(&self, cell: CellId) -> bool {
-        self.plan()
-            .unit_of(cell)
-            .all(|cell| self.status(cell).1.is_none())
-    }
-
     /// How the cell's last run failed, or what is wrong with its output.
     pub fn describe_failure(&self, cell: CellId) -> Option<String> {
         self.evidence().trouble(cell).map(|(_, cause)| cause.reason)
-    }
-
-    /// Reads the samples again, each with its cell of the plan. Believe them only after an `Ok`.
-    pub fn each_sample(&self, mut each: impl FnMut(CellId, &Sample)) -> Result<(), Vec<Problem>> {
-        let mut schedule = Schedule::new(self.plan(), self.run().seed, self.run().drops_cache);
-        let mut problems = Problems::default();
-        samples::read(&self.bundle.sealed, &mut problems, |sample| {
-            if let Some(turn) = schedule.due() {
-                each(turn.cell, sample);
-                schedule.record(sample);
-            }
-        });
-        problems.or(())
     }
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use bench_format::TiVec;
 use bench_format::ids::{CellId, CheckId, CorpusId};
+use bench_format::paired::Standing;
 use bench_format::plan::PlanView;
 use bench_format::run::{CorpusRecord, Run};
-use bench_format::sign_test::SignTest;
 
 use crate::cell_runs::CellRuns;
 use crate::seal::Sealed;
@@ -16,7 +16,7 @@ pub(crate) struct Bundle {
     pub plan: PlanView,
     pub run: Run,
     pub cells: TiVec<CellId, CellRuns>,
-    pub sign_tests: BTreeMap<CheckId, SignTest>,
+    pub standings: BTreeMap<CheckId, Standing>,
 }
 
 impl Bundle {

@@ -6,12 +6,11 @@ use bench_format::digest::Digest;
 use bench_format::ids::CellId;
 use bench_format::metric::Metric;
 use bench_format::plan::{PlanView, Work};
-use bench_format::run::{
-    COLD_NS, Footprint, Halves, Outcome, RSS_BEFORE_BYTES, Run, Sample, WARM_NS,
-};
+use bench_format::run::{Footprint, Halves, Outcome, Run, Sample};
 use bench_format::schedule::Turn;
 
 use crate::circumstances::Circumstances;
+use crate::in_process::InProcess;
 use crate::series::Series;
 
 #[derive(Default)]
@@ -39,6 +38,8 @@ enum Source {
     EverySample,
     /// Those that have it. No gate reads it.
     SomeSamples,
+    /// Those whose instructions the schedule has counted.
+    CountedSamples,
     /// Even if that is a warm-up.
     FirstRun,
     /// The footprint in `run.json`.
@@ -62,19 +63,12 @@ pub(crate) struct Output {
     pub stored_bytes: Option<u64>,
 }
 
-/// Every value that the samples reported of their iterations.
-#[derive(Default)]
-pub struct InProcess {
-    pub cold_ns: Series,
-    pub warm_ns: Series,
-    pub rss_before_bytes: Series,
-}
-
 impl Source {
     fn of(metric: &Metric, plan: &PlanView, cell: CellId, run: &Run) -> Self {
         let is_codec = matches!(plan.cells[cell].work, Work::Codec(..));
         match metric {
             _ if metric.is_tokens() => Self::FirstRun,
+            Metric::Instructions => Self::CountedSamples,
             Metric::StoredBytes if is_codec => Self::FirstRun,
             Metric::StoredBytes | Metric::GzipBytes
                 if !run.format().sizes_storage_after_each_run =>
@@ -126,13 +120,15 @@ impl CellRuns {
     }
 
     /// Takes a sample that is `ok`.
-    pub(crate) fn add(&mut self, sample: &Sample, keeps_stdout: bool, run: &Run) {
+    pub(crate) fn add(&mut self, turn: Turn, sample: &Sample, keeps_stdout: bool, run: &Run) {
         let is_first = !self.has_run();
         if sample.warmup {
             self.warmups += 1;
         } else {
             self.samples += 1;
-            self.add_iterations(sample);
+            if !sample.reported.is_empty() {
+                self.in_process.get_or_insert_default().add(sample);
+            }
         }
         if is_first {
             self.tokens = sample.tokens;
@@ -153,6 +149,7 @@ impl CellRuns {
             let counts = match source {
                 Source::EverySample => !sample.warmup,
                 Source::SomeSamples => value.is_some(),
+                Source::CountedSamples => turn.is_counted,
                 Source::FirstRun => is_first,
                 Source::EndOfRun => continue,
             };
@@ -164,24 +161,6 @@ impl CellRuns {
                 series.has_gaps |= value.is_none();
             }
         }
-    }
-
-    fn add_iterations(&mut self, sample: &Sample) {
-        if sample.reported.is_empty() {
-            return;
-        }
-        let values = |name: &str| {
-            sample
-                .reported
-                .get(name)
-                .into_iter()
-                .flatten()
-                .map(|&value| 2 * Halves::from(value))
-        };
-        let all = self.in_process.get_or_insert_default();
-        all.cold_ns.values.extend(values(COLD_NS));
-        all.warm_ns.values.extend(values(WARM_NS));
-        all.rss_before_bytes.values.extend(values(RSS_BEFORE_BYTES));
     }
 
     /// Some run was `ok`.

@@ -3,13 +3,13 @@
 use bench_format::IndexMap;
 use bench_format::cell::{CORPUS, Cell, OPERATION, SHARD, SUBJECT};
 use bench_format::metric::Metric;
-use bench_format::verdict::{CellSummary, Evidence, Figure, Outlook, Projected, Status};
+use bench_format::verdict::{CellSummary, Evidence, Figure, Outlook, Projected, Status, Verdict};
 use clap::ValueEnum;
 
 /// The foot of a grid in which some entry has a star.
 pub const FEW_SAMPLES: &str = "* a median of fewer than three samples";
 
-/// Which wall time a grid shows.
+/// Which of a cell's runs a grid shows.
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 pub enum Shown {
     #[default]
@@ -19,10 +19,26 @@ pub enum Shown {
     Last,
 }
 
+#[derive(Clone)]
 pub struct Grid<'v> {
+    metric: Metric,
+    shown: Shown,
     pub subjects: Vec<&'v str>,
     /// Those with a cell that is not `ok` come first if there are many, so that no cut loses one.
     pub rows: Vec<(String, Vec<Option<&'v CellSummary>>)>,
+}
+
+/// In the order of the gates.
+pub fn gated_metrics(verdict: &Verdict) -> Vec<Metric> {
+    let metrics = verdict
+        .findings
+        .iter()
+        .filter_map(|finding| Some((finding.metric.as_ref()?, ())));
+    metrics
+        .collect::<IndexMap<_, _>>()
+        .into_keys()
+        .cloned()
+        .collect()
 }
 
 impl<'v> Grid<'v> {
@@ -30,8 +46,35 @@ impl<'v> Grid<'v> {
     const MOST_SUBJECTS: usize = 16;
     pub const MOST_ROWS: usize = 100;
 
-    /// `None` unless the spec has a matrix.
-    pub fn of(evidence: &'v Evidence) -> Option<Self> {
+    /// One for each metric that is gated, and one of wall times if some cell has none of those.
+    /// There is none unless the spec has a matrix.
+    pub fn all(verdict: &'v Verdict, shown: Shown) -> Vec<Self> {
+        let Some(evidence) = &verdict.evidence else {
+            return Vec::new();
+        };
+        let mut metrics = gated_metrics(verdict);
+        let is_left_out = |cell: &CellSummary| {
+            !cell.metrics.is_empty()
+                && !metrics
+                    .iter()
+                    .any(|metric| cell.metrics.contains_key(metric))
+        };
+        if metrics.is_empty() || evidence.cells.iter().any(is_left_out) {
+            metrics.insert(0, Metric::Wall);
+        }
+        let Some(grid) = Self::of(evidence, shown) else {
+            return Vec::new();
+        };
+        metrics
+            .into_iter()
+            .map(|metric| Self {
+                metric,
+                ..grid.clone()
+            })
+            .collect()
+    }
+
+    fn of(evidence: &'v Evidence, shown: Shown) -> Option<Self> {
         let mut subjects: Vec<_> = evidence
             .cells
             .iter()
@@ -64,51 +107,59 @@ impl<'v> Grid<'v> {
                 cells.iter().flatten().all(|cell| cell.status == Status::Ok)
             });
         }
-        Some(Self { subjects, rows })
+        Some(Self {
+            metric: Metric::Wall,
+            shown,
+            subjects,
+            rows,
+        })
     }
 
     pub fn has_few_samples(&self) -> bool {
-        self.rows
-            .iter()
-            .flat_map(|(_, cells)| cells)
-            .flatten()
-            .any(|cell| cell.few_samples)
+        let mut cells = self.rows.iter().flat_map(|(_, cells)| cells).flatten();
+        cells.any(|cell| self.is_of_few(cell))
+    }
+
+    fn is_of_few(&self, cell: &CellSummary) -> bool {
+        cell.few_samples && self.shown == Shown::Median && !self.metric.is_exact_size()
+    }
+
+    pub fn headings(&self) -> Vec<String> {
+        let title = match self.shown {
+            Shown::Median => format!("median {}", self.metric),
+            Shown::First => format!("first run, {}", self.metric),
+            Shown::Last => format!("last run, {}", self.metric),
+        };
+        [title]
+            .into_iter()
+            .chain(self.subjects.iter().map(|&subject| subject.into()))
+            .collect()
+    }
+
+    pub fn figure<'c>(&self, cell: &'c CellSummary) -> Option<&'c Figure> {
+        let statistics = cell.metrics.get(&self.metric)?;
+        match self.shown {
+            Shown::Median => Some(&statistics.median),
+            Shown::First => statistics.first.as_ref(),
+            Shown::Last => Some(&statistics.last),
+        }
+    }
+
+    /// The figure or, for a cell that has none, why.
+    pub fn entry(&self, cell: Option<&CellSummary>) -> String {
+        match cell.map(|cell| (cell, self.figure(cell))) {
+            None => "-".into(),
+            Some((cell, Some(figure))) if self.is_of_few(cell) => format!("{}*", figure.display),
+            Some((_, Some(figure))) => figure.display.clone(),
+            Some((cell, None)) => why_no_figure(cell),
+        }
     }
 }
 
-impl Shown {
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Median => "median wall",
-            Self::First => "first run",
-            Self::Last => "last run",
-        }
-    }
-
-    pub fn figure(self, cell: &CellSummary) -> Option<&Figure> {
-        let wall = cell.metrics.get(&Metric::Wall)?;
-        match self {
-            Self::Median => Some(&wall.median),
-            Self::First => wall.first.as_ref(),
-            Self::Last => Some(&wall.last),
-        }
-    }
-
-    /// The time or, for a cell that has none, why.
-    pub fn entry(self, cell: Option<&CellSummary>) -> String {
-        match cell.map(|cell| (cell, self.figure(cell))) {
-            None => "-".into(),
-            Some((cell, Some(figure))) => {
-                figure.display.clone()
-                    + if cell.few_samples && self == Self::Median {
-                        "*"
-                    } else {
-                        ""
-                    }
-            }
-            Some((cell, None)) if cell.status == Status::Ok => "no figure".into(),
-            Some((cell, None)) => cell.status.to_string(),
-        }
+pub fn why_no_figure(cell: &CellSummary) -> String {
+    match cell.status {
+        Status::Ok => "no figure".into(),
+        status => status.to_string(),
     }
 }
 

@@ -1,10 +1,10 @@
 //! GitHub-flavoured Markdown, for a pull request or a job summary.
 
 use bench_format::text::printable;
-use bench_format::verdict::{Conclusion, Evidence, Verdict};
+use bench_format::verdict::{Conclusion, Evidence, Finding, Ranking, Verdict};
 
 use super::grid::{FEW_SAMPLES, Grid, Shown, projection_tables};
-use super::{data_formats, words};
+use super::{data_formats, findings, ranking, words};
 
 pub fn render(verdict: &Verdict) -> String {
     let name = verdict
@@ -22,7 +22,8 @@ pub fn render(verdict: &Verdict) -> String {
     let Some(evidence) = &verdict.evidence else {
         return parts.join("\n");
     };
-    parts.extend(Grid::of(evidence).as_ref().map(matrix));
+    parts.extend(verdict.ranking.as_ref().map(ranking_table));
+    parts.extend(Grid::all(verdict, Shown::Median).iter().map(matrix));
     if !evidence.formats.is_empty() {
         parts.push(
             header(&data_formats::COLUMNS)
@@ -38,10 +39,14 @@ pub fn render(verdict: &Verdict) -> String {
                 .then(|| escape(data_formats::WHOLE_PROCESS) + "\n"),
         );
     }
-    let findings = verdict.findings.iter().map(|finding| {
-        let cells = words::columns(finding)
+    let findings = findings::in_order(verdict).into_iter().map(|finding| {
+        let mut from = vec![words::counts(finding)];
+        if finding.change.is_some() {
+            from.extend(finding.details.iter().cloned());
+        }
+        let cells = findings::columns(finding)
             .into_iter()
-            .chain([words::counts(finding)]);
+            .chain([from.join("; ")]);
         format!("| {} {}", marked(finding.result.into()), row(cells))
     });
     parts.push(
@@ -55,6 +60,13 @@ pub fn render(verdict: &Verdict) -> String {
             "from",
         ]) + &findings.collect::<String>(),
     );
+    let blind_spots = findings::blind_spots(verdict).map(|note| format!("Note: {note}."));
+    parts.push(list(
+        findings::geometric_means(verdict)
+            .into_iter()
+            .chain(blind_spots),
+    ));
+    parts.extend(verdict.findings.iter().filter_map(functions));
     parts.extend(
         projection_tables(&verdict.projections)
             .into_iter()
@@ -74,6 +86,33 @@ pub fn render(verdict: &Verdict) -> String {
     parts.join("\n")
 }
 
+fn ranking_table(ranking: &Ranking) -> String {
+    let rows = ranking::rows(ranking).map(|(cells, spread)| row(cells.into_iter().chain([spread])));
+    let columns = [ranking::columns(ranking), vec!["spread".into()]].concat();
+    format!(
+        "{}{}\n{}",
+        header(&columns),
+        rows.collect::<String>(),
+        list(ranking::ties(ranking))
+    )
+}
+
+fn functions(finding: &Finding) -> Option<String> {
+    let rows: String = finding
+        .functions
+        .iter()
+        .map(findings::function_row)
+        .map(row)
+        .collect();
+    (!rows.is_empty()).then(|| {
+        format!(
+            "The functions whose instructions changed most, in {}:\n\n{}{rows}",
+            escape(&words::cells(finding)),
+            header(&findings::FUNCTION_COLUMNS)
+        )
+    })
+}
+
 fn cells(evidence: &Evidence) -> String {
     header(&words::RUN_COLUMNS)
         + &evidence
@@ -88,16 +127,14 @@ fn matrix(grid: &Grid) -> String {
     let line = |(point, cells): &(String, Vec<_>)| {
         row([point.clone()]
             .into_iter()
-            .chain(cells.iter().map(|&cell| Shown::Median.entry(cell))))
+            .chain(cells.iter().map(|&cell| grid.entry(cell))))
     };
     let foot = if grid.has_few_samples() {
         format!("\n{}\n", escape(FEW_SAMPLES))
     } else {
         String::new()
     };
-    header(&[&[Shown::Median.title()], &grid.subjects[..]].concat())
-        + &grid.rows.iter().map(line).collect::<String>()
-        + &foot
+    header(&grid.headings()) + &grid.rows.iter().map(line).collect::<String>() + &foot
 }
 
 pub fn marked(conclusion: Conclusion) -> String {

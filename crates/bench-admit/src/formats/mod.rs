@@ -3,6 +3,7 @@
 mod bencher;
 mod csv;
 pub mod data_formats;
+pub mod findings;
 pub mod grid;
 mod hyperfine;
 mod in_toto;
@@ -10,8 +11,10 @@ mod junit;
 pub mod markdown;
 mod otlp;
 mod parquet;
+pub mod ranking;
 mod results_v1;
 mod text;
+mod text_figures;
 pub mod words;
 
 use clap::ValueEnum;

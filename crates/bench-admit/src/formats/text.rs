@@ -1,12 +1,16 @@
-//! The verdict for a terminal: what it is about, the findings, and the conclusion last.
+//! The verdict for a terminal: what it is about, the figures, the findings, and the conclusion last.
 
 use bench_format::IndexMap;
-use bench_format::text::{counted, printable};
-use bench_format::verdict::{FormatSummary, Judgement, Problem, ProblemCode, Verdict};
+use bench_format::gate::GateKind;
+use bench_format::text::{counted, grouped, printable};
+use bench_format::verdict::{Finding, Judgement, Problem, ProblemCode, Verdict};
 
-use super::grid::{FEW_SAMPLES, Grid, Shown, projection_tables};
-use super::{data_formats, words};
+use super::grid::Shown;
+use super::{findings, text_figures, words};
 use crate::output::{Table, coloured};
+
+/// With more findings than this, the counts behind each pass would bury the rest.
+const MOST_IN_FULL: usize = 12;
 
 pub fn render(verdict: &Verdict, shown: Shown) -> String {
     let mut facts = Table::default();
@@ -16,30 +20,77 @@ pub fn render(verdict: &Verdict, shown: Shown) -> String {
             .for_each(|(label, value)| facts.row(None, [*label, value])),
         None => facts.row(None, ["bundle", &verdict.bundle]),
     }
+    let conclusion = format!(
+        "verdict: {}{}\n",
+        coloured(verdict.verdict),
+        printable(&words::qualifier(verdict))
+    );
+    let mut parts = vec![facts.render()];
+    parts.extend(text_figures::tables(verdict, shown));
+    parts.extend([findings_table(verdict), remarks(verdict), conclusion]);
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n")
+}
 
-    let grid = verdict.evidence.as_ref().and_then(Grid::of);
-    let is_many = verdict.findings.len() > 12 && grid.is_some();
-    let mut findings = Table::default();
+/// A table above has shown all that there is to say of it.
+fn is_only_counted(verdict: &Verdict, finding: &Finding) -> bool {
+    let is_pass = finding.result == Judgement::Pass;
+    let is_in_formats = finding.round_trip.is_some() && (finding.advisory || is_pass);
+    let is_in_ranking = verdict.ranking.is_some() && finding.kind == GateKind::Succeeds && is_pass;
+    (is_in_formats && verdict.findings.len() > MOST_IN_FULL) || is_in_ranking
+}
+
+fn findings_table(verdict: &Verdict) -> String {
+    let mut table = Table::default();
     for problem in &verdict.problems {
-        findings.row(None, [&problem.code.to_string(), &problem.message]);
+        table.row(None, [&problem.code.to_string(), &problem.message]);
     }
-    let formats = verdict
-        .evidence
-        .as_ref()
-        .map_or(&[][..], |evidence| &evidence.formats);
-    // The table of formats shows each level and its cause, so many of them are only counted here.
-    let (tabled, listed): (Vec<_>, Vec<_>) = verdict.findings.iter().partition(|finding| {
-        verdict.findings.len() > 12
-            && finding.round_trip.is_some()
-            && (finding.advisory || finding.result == Judgement::Pass)
-    });
-    let mut tallies = IndexMap::<_, (_, u64)>::new();
-    tabled.into_iter().for_each(|finding| {
-        tallies
-            .entry((&finding.gate, finding.result))
-            .or_insert((finding, 0))
-            .1 += 1
-    });
+    let (mut tallies, mut feet) = (
+        IndexMap::<_, (_, u64)>::new(),
+        IndexMap::<String, ()>::new(),
+    );
+    let mut rarest_seen = None;
+    for finding in findings::in_order(verdict) {
+        if is_only_counted(verdict, finding) {
+            tallies
+                .entry((&finding.gate, finding.result))
+                .or_insert((finding, 0))
+                .1 += 1;
+            continue;
+        }
+        let columns = findings::columns(finding);
+        match &finding.change {
+            Some(change) if findings::are_many(verdict) => {
+                let rounds = finding
+                    .counts
+                    .get("samples")
+                    .map(|&rounds| counted(rounds, "round"));
+                table.row(
+                    Some(finding.result.into()),
+                    columns.into_iter().chain(finding.reason.clone().or(rounds)),
+                );
+                feet.extend(
+                    finding
+                        .advice
+                        .iter()
+                        .map(|advice| (format!("next: {advice}"), ())),
+                );
+                rarest_seen = rarest_seen
+                    .into_iter()
+                    .chain(change.sees_one_round_in)
+                    .min();
+                if finding.result != Judgement::Pass {
+                    add_functions(&mut table, finding);
+                }
+            }
+            _ => {
+                table.row(Some(finding.result.into()), columns);
+                if finding.result != Judgement::Pass || verdict.findings.len() <= MOST_IN_FULL {
+                    add_working(&mut table, finding);
+                }
+            }
+        }
+    }
     for (finding, count) in tallies.into_values() {
         let columns = [
             words::gate(finding),
@@ -48,34 +99,59 @@ pub fn render(verdict: &Verdict, shown: Shown) -> String {
             words::threshold(finding),
             finding.basis.to_string(),
         ];
-        findings.row(Some(finding.result.into()), columns);
+        table.row(Some(finding.result.into()), columns);
     }
-    for finding in listed {
-        findings.row(Some(finding.result.into()), words::columns(finding));
-        // A grid has the counts of a matrix, which would bury its findings.
-        if is_many && finding.result == Judgement::Pass {
-            continue;
-        }
-        let counts = Some(words::counts(finding)).filter(|counts| !counts.is_empty());
-        counts
-            .iter()
-            .chain(&finding.details)
-            .for_each(|line| findings.under(line));
-        finding
-            .reason
-            .iter()
-            .for_each(|reason| findings.under(&format!("why: {reason}")));
-        finding
-            .advice
-            .iter()
-            .for_each(|advice| findings.under(&format!("next: {advice}")));
-    }
+    let missed = rarest_seen.map(|rounds| {
+        format!(
+            "a pass may have missed a slowdown in fewer than 1 round of {}",
+            grouped(rounds)
+        )
+    });
+    let feet = findings::geometric_means(verdict)
+        .into_iter()
+        .chain(missed)
+        .chain(feet.into_keys());
+    feet.fold(table.render(), |text, foot| text + &printable(&foot) + "\n")
+}
 
+fn add_working(table: &mut Table, finding: &Finding) {
+    let counts = Some(words::counts(finding)).filter(|counts| !counts.is_empty());
+    counts
+        .iter()
+        .chain(&finding.details)
+        .for_each(|line| table.under(line));
+    for (label, text) in [("why", &finding.reason), ("next", &finding.advice)] {
+        text.iter()
+            .for_each(|text| table.under(&format!("{label}: {text}")));
+    }
+    add_functions(table, finding);
+}
+
+fn add_functions(table: &mut Table, finding: &Finding) {
+    if finding.functions.is_empty() {
+        return;
+    }
+    let mut functions = Table::default();
+    functions.row(None, findings::FUNCTION_COLUMNS);
+    for change in &finding.functions {
+        functions.row(None, findings::function_row(change));
+    }
+    functions
+        .render()
+        .lines()
+        .for_each(|line| table.under(line));
+}
+
+fn remarks(verdict: &Verdict) -> String {
     let mut remarks = Table::default();
-    verdict
+    for note in verdict
         .notes
         .iter()
-        .for_each(|note| remarks.row(None, ["note:", note]));
+        .map(String::as_str)
+        .chain(findings::blind_spots(verdict))
+    {
+        remarks.row(None, ["note:", note]);
+    }
     for reservation in &verdict.reservations {
         remarks.row(None, ["why:", &reservation.reason]);
         remarks.row(None, ["next:", &reservation.advice]);
@@ -98,70 +174,5 @@ pub fn render(verdict: &Verdict, shown: Shown) -> String {
             ],
         );
     }
-
-    let conclusion = format!(
-        "verdict: {}{}\n",
-        coloured(verdict.verdict),
-        printable(&words::qualifier(verdict))
-    );
-    let matrix = grid.map(|grid| matrix(&grid, shown));
-    let projections =
-        projection_tables(&verdict.projections)
-            .into_iter()
-            .map(|(headings, rows)| {
-                let mut table = Table::default();
-                [headings]
-                    .into_iter()
-                    .chain(rows)
-                    .for_each(|row| table.row(None, row));
-                table.render()
-            });
-    let parts = [facts.render()]
-        .into_iter()
-        .chain(matrix)
-        .chain([formats_table(formats)])
-        .chain(projections)
-        .chain([findings.render(), remarks.render(), conclusion]);
-    parts
-        .filter(|part| !part.is_empty())
-        .collect::<Vec<_>>()
-        .join("\n")
-}
-
-fn formats_table(formats: &[FormatSummary]) -> String {
-    let mut table = Table::default();
-    formats
-        .iter()
-        .take(1)
-        .for_each(|_| table.row(None, data_formats::COLUMNS));
-    formats
-        .iter()
-        .for_each(|summary| table.row(None, data_formats::row(summary)));
-    table.render()
-        + &if data_formats::has_stars(formats) {
-            format!("{}\n", data_formats::WHOLE_PROCESS)
-        } else {
-            String::new()
-        }
-}
-
-fn matrix(grid: &Grid, shown: Shown) -> String {
-    let mut table = Table::default();
-    table.row(None, [shown.title()].iter().chain(&grid.subjects));
-    for (point, cells) in grid.rows.iter().take(Grid::MOST_ROWS) {
-        table.row(
-            None,
-            [point.clone()]
-                .into_iter()
-                .chain(cells.iter().map(|&cell| shown.entry(cell))),
-        );
-    }
-    let more = grid.rows.len().saturating_sub(Grid::MOST_ROWS);
-    let feet = [
-        (more > 0).then(|| format!("{more} more rows are in --format csv\n")),
-        (grid.has_few_samples() && shown == Shown::Median).then(|| format!("{FEW_SAMPLES}\n")),
-    ];
-    feet.into_iter()
-        .flatten()
-        .fold(table.render(), |text, foot| text + &foot)
+    remarks.render()
 }

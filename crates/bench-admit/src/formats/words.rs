@@ -84,17 +84,6 @@ pub fn threshold(finding: &Finding) -> String {
     }
 }
 
-/// Gate, cells, figure, threshold and basis.
-pub fn columns(finding: &Finding) -> [String; 5] {
-    [
-        gate(finding),
-        cells(finding),
-        figure(finding).into(),
-        threshold(finding),
-        finding.basis.to_string(),
-    ]
-}
-
 pub fn counts(finding: &Finding) -> String {
     let counts = finding
         .counts

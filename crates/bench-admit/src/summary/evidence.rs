@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use bench_format::cell::CORPUS;
 use bench_format::digest::{ListedFile, listing_digest, total_bytes};
-use bench_format::display::{Rounding, with_unit};
+use bench_format::display::of_metric;
 use bench_format::gate::Statistic;
 use bench_format::ids::CellId;
 use bench_format::metric::Metric;
@@ -221,7 +221,7 @@ fn statistics(metric: &Metric, series: &Series) -> Option<Statistics> {
         if let Some((_, figure)) = written.iter().find(|(known, _)| *known == value) {
             return figure.clone();
         }
-        let figure = Figure::new(&value, with_unit(&value, metric.unit(), Rounding::Nearest));
+        let figure = Figure::new(&value, of_metric(&value, metric, 3));
         written.push((value, figure.clone()));
         figure
     };

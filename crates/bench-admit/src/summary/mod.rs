@@ -5,6 +5,7 @@ mod evidence;
 mod formats;
 mod notes;
 mod projections;
+mod ranking;
 
 use bench_format::verdict::{Conclusion, Problem, VERSION, Verdict};
 use bench_verify::{Reconciled, Ruling, Terms};
@@ -19,6 +20,7 @@ pub fn rejection(bundle: String, problems: Vec<Problem>, terms: Terms) -> Verdic
         findings: Vec::new(),
         reservations: Vec::new(),
         projections: Vec::new(),
+        ranking: None,
         notes: Vec::new(),
         scope: terms.gates.map(Into::into),
         require_recomputed: terms.require_recomputed,
@@ -29,13 +31,15 @@ pub fn rejection(bundle: String, problems: Vec<Problem>, terms: Terms) -> Verdic
 
 pub fn verdict(whole: &Reconciled, mut ruling: Ruling, terms: Terms) -> Verdict {
     curve::add_to(&mut ruling.findings, whole);
+    let (ranking, notes_on_ranking) = ranking::of(whole).unzip();
     Verdict {
         verdict: ruling.result.into(),
         basis: ruling.basis,
         findings: ruling.findings,
         reservations: ruling.reservations,
         projections: projections::of(whole),
-        notes: notes::of(whole),
+        ranking,
+        notes: [notes::of(whole), notes_on_ranking.unwrap_or_default()].concat(),
         evidence: Some(evidence::of(whole)),
         ..rejection(whole.first().run().id.clone(), Vec::new(), terms)
     }

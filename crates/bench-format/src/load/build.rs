@@ -4,7 +4,8 @@ use typed_index_collections::TiVec;
 
 use super::raw::{self, Param, Spec};
 use super::{
-    answers, cells, checks, codec, gates, phases, projections, rules, shorthand, subjects, suite,
+    answers, cells, checks, codec, gates, phases, projections, rank, rules, shorthand, subjects,
+    suite, warnings,
 };
 use crate::fault::{Fault, require};
 use crate::gate::GateKind;
@@ -12,6 +13,7 @@ use crate::number::Quantity;
 use crate::placeholder::OUTPUT;
 use crate::plan::{Corpus, Dataset, FileChoice, Layout, Order, Plan, Protocol, Source};
 
+const DEFAULT_MIN_TIME_NS: u64 = 5_000_000_000;
 const HALF_HOUR_NS: u64 = 1_800_000_000_000;
 
 pub(super) fn plan(mut spec: Spec, gate_keys: Vec<(GateKind, raw::Gate)>) -> Result<Plan, Fault> {
@@ -64,6 +66,8 @@ pub(super) fn plan(mut spec: Spec, gate_keys: Vec<(GateKind, raw::Gate)>) -> Res
     answers::keep_outputs(&mut plan)?;
 
     suite::require_lone_slices(&plan)?;
+    rank::check(&plan)?;
+    plan.warnings = warnings::of(&plan);
     Ok(plan)
 }
 
@@ -75,7 +79,12 @@ fn protocol(keys: &raw::Protocol) -> Protocol {
             raw::Order::Alternating => Layout::Rounds(Order::Alternating),
             raw::Order::Sequential => Layout::Phases,
         },
-        max_samples: keys.max_samples.unwrap_or(200),
+        max_samples: keys.max_samples,
+        min_time_ns: keys
+            .min_time
+            .as_ref()
+            .map_or(DEFAULT_MIN_TIME_NS, Quantity::whole),
+        rank: keys.rank.clone(),
         max_time_ns: time(&keys.max_time),
         timeout_ns: time(&keys.timeout),
         cpus: keys.cpus.clone(),

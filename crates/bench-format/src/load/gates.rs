@@ -9,7 +9,7 @@ use crate::fault::{Fault, require, require_name};
 use crate::gate::{GateKind, Rule};
 use crate::ids::{GateId, SubjectId};
 use crate::metric::Metric;
-use crate::number::exact;
+
 use crate::plan::{Gate, Plan, Subject};
 use crate::text::suggestion;
 
@@ -36,10 +36,6 @@ pub(super) fn add_all(
         .and_then(|()| add(plan, spec, kind, keys));
         all_targets.push(added.map_err(|fault| fault.within(&["gate", &index.to_string()]))?);
     }
-    if plan.gates.iter().all(|gate| gate.advisory) {
-        plan.warnings
-            .push("no gate counts towards the verdict, so it can never be a pass".into());
-    }
     Ok(all_targets)
 }
 
@@ -57,14 +53,9 @@ fn add(
         "an id cannot hold a comma, which separates those of --gates",
     )?;
     let (rule, baseline) = own.into_rule()?;
-    if let Rule::Paired(rule) = &rule {
+    if matches!(rule, Rule::Paired(_)) {
         let message = "cells that run sequentially share no rounds; say `confidence = \"none\"` to compare one statistic";
         require(!plan.has_phases(), &["confidence"], message)?;
-        if rule.threshold.value.value == exact(1) {
-            plan.warnings.push(format!(
-                "gate `{id}`: equal programs never decide a threshold of exactly 1; allow a margin, such as 1.05"
-            ));
-        }
     }
     let gate = Gate {
         id,

@@ -12,12 +12,14 @@ mod gates;
 mod parse;
 mod phases;
 mod projections;
+mod rank;
 mod raw;
 mod raw_subject;
 mod rules;
 mod shorthand;
 mod subjects;
 mod suite;
+mod warnings;
 
 pub use self::error::SpecError;
 pub use self::parse::spec_text;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer};
 use super::raw_subject::{Cache, Expect, Subject};
 use crate::digest::Digest;
 use crate::gate::KindKeys;
+use crate::metric::Metric;
 use crate::number::{Quantity, Scalar};
 use crate::plan::codec::model::Api;
 use crate::plan::{Claim, CommandLine, DataFile, HostRules, Projection, Rows, Samples};
@@ -118,8 +119,12 @@ pub struct Protocol {
     /// Runs that are recorded and never counted. The default is 1, or 0 under `sequential`.
     pub warmups: Option<u32>,
     pub samples: Option<Samples>,
-    /// Where `"auto"` gives up. The default is 200.
+    /// Where `"auto"` gives up. The default is 200 once the run has lasted a minute, and 10,000 before.
     pub max_samples: Option<u32>,
+    /// A gate with a confidence passes on under 60 rounds only once the run has lasted this long. The default is 5 s.
+    pub min_time: Option<Quantity>,
+    /// Rank the cells by this metric, the lowest first. `"auto"` then stops once the order is settled.
+    pub rank: Option<Metric>,
     /// Where `"auto"` gives up. The default is 30 minutes.
     pub max_time: Option<Quantity>,
     #[serde(default)]

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, de};
 use crate::digest::Digest;
 use crate::number::{Quantity, Scalar};
 use crate::plan::codec::Per;
-use crate::plan::{CommandLine, Record, Samples};
+use crate::plan::{CommandLine, ExitCode, Record, Samples};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -114,8 +114,8 @@ pub enum Cache {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Expect {
-    /// The default is 0.
-    pub exit_code: Option<u8>,
+    /// The default is 0. A command may say `"any"`.
+    pub exit_code: Option<ExitCode>,
     pub stdout_bytes: Option<u64>,
     pub stdout_sha256: Option<Digest>,
     pub stderr_bytes: Option<u64>,

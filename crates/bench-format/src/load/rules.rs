@@ -57,6 +57,11 @@ fn protocol_and_host(spec: &Spec) -> Result<(), Fault> {
             "it must be above zero",
         )?;
     }
+    require_unit(
+        protocol.min_time.as_ref(),
+        Unit::Nanoseconds,
+        &["protocol", "min_time"],
+    )?;
     let most = limits::CONFIDENCE_ROUNDS;
     require(
         protocol

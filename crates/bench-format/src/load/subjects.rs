@@ -8,7 +8,7 @@ use super::{axes, codec, command, suite};
 use crate::fault::{Fault, require};
 use crate::ids::SubjectId;
 
-use crate::plan::{Environment, Expect, Hooks, Samples, Subject, Workload};
+use crate::plan::{Environment, ExitCode, Expect, Hooks, Samples, Subject, Workload};
 
 pub(super) fn all(spec: &Spec) -> Result<TiVec<SubjectId, Subject>, Fault> {
     let subjects = spec.subject.iter().map(|(name, keys)| {
@@ -54,7 +54,7 @@ fn subject(spec: &Spec, name: &str, keys: &raw_subject::Subject) -> Result<Subje
     let workload = workload(spec, name, keys)?;
     let typed = keys.expect.or(&spec.expect);
     let of_any = Expect {
-        exit_code: typed.exit_code.unwrap_or(0),
+        exit_code: typed.exit_code.unwrap_or_default(),
         stderr_bytes: typed.stderr_bytes,
         ..Expect::default()
     };
@@ -69,6 +69,11 @@ fn subject(spec: &Spec, name: &str, keys: &raw_subject::Subject) -> Result<Subje
         },
     };
     let is_codec = matches!(workload, Workload::Codec(_));
+    require(
+        !is_codec || expect.exit_code != ExitCode::Any,
+        &[],
+        "a codec must expect one exit code, not \"any\"",
+    )?;
     Ok(Subject {
         name: name.into(),
         workload,

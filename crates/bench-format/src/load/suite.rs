@@ -6,6 +6,7 @@ use super::raw_subject::Subject;
 use crate::cell::SHARD;
 use crate::fault::{Fault, require};
 use crate::placeholder::{self, CASES, JUNIT};
+use crate::plan::ExitCode;
 use crate::plan::suite::Suite;
 use crate::plan::{CommandLine, Plan};
 
@@ -19,9 +20,9 @@ pub(super) fn suite(
     line: &CommandLine,
     list: &CommandLine,
 ) -> Result<Suite, Fault> {
-    let exit_code = keys.expect.or(&spec.expect).exit_code.unwrap_or(0);
+    let exit_code = keys.expect.or(&spec.expect).exit_code.unwrap_or_default();
     require(
-        exit_code == 0,
+        exit_code == ExitCode::Exactly(0),
         &["list"],
         "a suite must exit 0, so it can expect no other code",
     )?;

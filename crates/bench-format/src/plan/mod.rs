@@ -24,7 +24,7 @@ pub use self::corpus::*;
 pub use self::host::*;
 pub use self::projection::*;
 pub use self::protocol::*;
-pub use self::run_counts::RunCounts;
+pub use self::run_counts::{COUNTED_SAMPLES, RunCounts};
 pub use self::subject::*;
 pub use self::view::PlanView;
 pub use self::whole::*;

@@ -5,18 +5,23 @@ use std::borrow::Cow;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de};
 
+use crate::metric::Metric;
 use crate::number::Scalar;
 
 #[derive(Debug)]
 pub struct Protocol {
     pub layout: Layout,
-    /// Where `Samples::Auto` gives up.
-    pub max_samples: u32,
+    /// Where `Samples::Auto` gives up. `None` leaves that to the stop rule.
+    pub max_samples: Option<u32>,
+    /// After this long, a paired gate can pass on few rounds.
+    pub min_time_ns: u64,
     pub max_time_ns: u64,
     /// For each run and hook.
     pub timeout_ns: u64,
     /// The CPUs that runs are pinned to.
     pub cpus: Vec<usize>,
+    /// What the cells are ranked by.
+    pub rank: Option<Metric>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

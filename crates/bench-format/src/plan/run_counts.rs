@@ -10,8 +10,13 @@ use super::whole::Plan;
 use crate::fault::{Fault, require};
 use crate::gate::{Rule, Statistic};
 use crate::ids::{CellId, CheckId, GateId};
+use crate::metric::Metric;
 use crate::text::grouped;
-use crate::{limits, sign_test};
+use crate::{limits, paired, ranking, sign_test};
+
+/// The samples whose instructions are counted even if the counts repeat.
+pub const COUNTED_SAMPLES: u32 = 3;
+const DEFAULT_MAX_SAMPLES: u32 = 200;
 
 /// All zero for a cell that is not run.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,6 +28,8 @@ pub struct RunCounts {
     pub earliest_stop: u32,
     /// It goes on to this many while a paired gate is undecided.
     pub most_samples: u32,
+    /// Or to this many, while the run is within the patience of the stop rule.
+    pub most_if_quick: u32,
 }
 
 /// `checks` are those that read each cell. With `only_gated`, cells that none needs are not run.
@@ -85,9 +92,9 @@ fn count(plan: &Plan, cell: CellId, checks: &[CheckId]) -> RunCounts {
     let rules = || checks.iter().map(|&check| &plan.gate_of(check).rule);
     let statistics = || rules().filter_map(Rule::one_statistic);
 
-    let is_timed = rules()
-        .filter_map(Rule::metric)
-        .any(|metric| !metric.is_exact_size());
+    let rank = plan.protocol.rank.as_ref();
+    let metrics = || rules().filter_map(Rule::metric).chain(rank);
+    let is_timed = metrics().any(|metric| !metric.is_exact_size());
     let one_run_shows_all = match &plan.cells[cell].work {
         Work::Command(command) => command.iterations.is_some(),
         Work::Codec(..) | Work::Suite(_) => true,
@@ -99,15 +106,26 @@ fn count(plan: &Plan, cell: CellId, checks: &[CheckId]) -> RunCounts {
     } else {
         10
     };
-    let (least_samples, most_samples) = match subject.samples {
-        Samples::Fixed(count) => (count, count),
-        Samples::Auto if runs_once => (1, 1),
-        Samples::Auto if !rules().any(|rule| matches!(rule, Rule::Paired(_))) => (usual, usual),
+    let may_stop_early = rank.is_some() || rules().any(|rule| matches!(rule, Rule::Paired(_)));
+    let least_samples = match subject.samples {
+        Samples::Fixed(count) => count,
+        Samples::Auto if runs_once => 1,
         // A statistic must not rest on the few rounds that another gate happened to need.
-        Samples::Auto if statistics().next().is_some() => {
-            (usual, plan.protocol.max_samples.max(usual))
+        Samples::Auto if !may_stop_early || statistics().next().is_some() => usual,
+        Samples::Auto if metrics().any(|metric| *metric == Metric::Instructions) => COUNTED_SAMPLES,
+        Samples::Auto if rank.is_some() => ranking::LEAST_ROUNDS,
+        Samples::Auto => 1,
+    };
+    let is_open_ended = subject.samples == Samples::Auto && !runs_once && may_stop_early;
+    let most = |default: u32| {
+        if is_open_ended {
+            plan.protocol
+                .max_samples
+                .unwrap_or(default)
+                .max(least_samples)
+        } else {
+            least_samples
         }
-        Samples::Auto => (1, plan.protocol.max_samples),
     };
     // A warm-up of a phase would do its first run out of sight.
     let warmups = subject
@@ -117,7 +135,8 @@ fn count(plan: &Plan, cell: CellId, checks: &[CheckId]) -> RunCounts {
         warmups,
         least_samples,
         earliest_stop: least_samples,
-        most_samples,
+        most_samples: most(DEFAULT_MAX_SAMPLES),
+        most_if_quick: most(limits::CONFIDENCE_ROUNDS),
     }
 }
 
@@ -133,8 +152,10 @@ fn leave_room_to_decide(
             let Rule::Paired(rule) = &plan.gates[gate].rule else {
                 continue;
             };
-            let needed = *fewest_rounds[gate]
-                .get_or_insert_with(|| sign_test::fewest_rounds(&rule.confidence.value));
+            let needed = *fewest_rounds[gate].get_or_insert_with(|| match rule.metric {
+                Metric::Instructions => paired::REPEATS,
+                _ => sign_test::fewest_trials(&sign_test::risk_of(&rule.confidence.value)),
+            });
             if counts.most_samples < needed {
                 let message = format!(
                     "this gate could never be decided: a confidence of {} takes at least {needed} samples, \

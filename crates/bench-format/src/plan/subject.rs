@@ -65,11 +65,28 @@ pub struct Hooks {
 /// What every run must do.
 #[derive(Debug, Default)]
 pub struct Expect {
-    pub exit_code: u8,
+    pub exit_code: ExitCode,
     pub stdout_bytes: Option<u64>,
     pub stdout_sha256: Option<Digest>,
     pub stderr_bytes: Option<u64>,
     pub stdin_consumed: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(
+    rename_all = "kebab-case",
+    expecting = "expected an exit code from 0 to 255, or \"any\""
+)]
+pub enum ExitCode {
+    Any,
+    #[serde(untagged)]
+    Exactly(u8),
+}
+
+impl Default for ExitCode {
+    fn default() -> Self {
+        Self::Exactly(0)
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -134,16 +151,22 @@ impl Subject {
             (Rule::Suite(_), _) => Some(format!(
                 "this gate needs to know the cases: give `{name}` a `list` command"
             )),
-            (Rule::Runs(_) | Rule::Paired(_), workload) => {
-                let metric = rule.metric().filter(|metric| metric.is_of_storage())?;
-                let is_of_store =
-                    matches!(workload, Workload::Codec(_)) && *metric == Metric::StoredBytes;
-                (!is_of_store && workload.storage().is_none()).then(|| {
-                    format!(
-                        "this metric needs a codec's store or a `storage`, and `{name}` has none"
-                    )
-                })
-            }
+            (Rule::Runs(_) | Rule::Paired(_), _) => self.lacks(rule.metric()?),
+        }
+    }
+
+    /// Why its runs cannot have `metric`, if they cannot.
+    pub(crate) fn lacks(&self, metric: &Metric) -> Option<String> {
+        let name = &self.name;
+        match (metric, &self.workload) {
+            (Metric::Instructions, Workload::Codec(_) | Workload::Suite(_)) => Some(format!(
+                "only a plain `command` or `shell` has instructions, and `{name}` is a codec or a suite"
+            )),
+            (Metric::StoredBytes, Workload::Codec(_)) => None,
+            _ if metric.is_of_storage() && self.workload.storage().is_none() => Some(format!(
+                "this metric needs a codec's store or a `storage`, and `{name}` has none"
+            )),
+            _ => None,
         }
     }
 }

@@ -126,7 +126,7 @@ impl PlanView {
                 .map(|counts| u64::from(counts.warmups) + u64::from(samples(counts)))
                 .sum()
         };
-        total(|counts| counts.earliest_stop)..=total(|counts| counts.most_samples)
+        total(|counts| counts.earliest_stop)..=total(|counts| counts.most_if_quick)
     }
 
     pub fn checks(&self) -> impl Iterator<Item = (CheckId, &Check)> {
@@ -164,6 +164,13 @@ impl PlanView {
             .filter_map(|&check| self.gate_of(check).rule.metric())
     }
 
+    /// Whether a gate or the ranking reads this metric of the cell.
+    pub fn reads(&self, cell: CellId, metric: &Metric) -> bool {
+        self.gated_metrics(cell)
+            .chain(&self.protocol.rank)
+            .any(|read| read == metric)
+    }
+
     /// Whether the cell's first run records the tokens of its store, or of its stdout.
     pub fn counts_tokens(&self, cell: CellId) -> bool {
         let encodes = self.cells[cell].codec_for(Operation::Encode).is_some();
@@ -179,7 +186,7 @@ impl PlanView {
         if self.counts_tokens(cell) {
             metrics.extend(Metric::OF_TOKENS);
         }
-        metrics.extend(self.gated_metrics(cell).cloned());
+        metrics.extend(self.gated_metrics(cell).chain(&self.protocol.rank).cloned());
         metrics
     }
 }

@@ -91,6 +91,14 @@ impl Plan {
         Sides { subject, baseline }
     }
 
+    /// The paired findings that count toward the verdict, in all shards together.
+    pub fn paired_findings(&self) -> usize {
+        let counts = |check: &&Check| {
+            matches!(check.test, Test::Paired { .. }) && !self.gates[check.gate].advisory
+        };
+        self.all_checks.iter().filter(counts).count()
+    }
+
     /// Whether a higher figure of `cell` would help the check to pass.
     pub fn gains_from_more(&self, check: CheckId, cell: CellId) -> bool {
         let is_lower_bound = self

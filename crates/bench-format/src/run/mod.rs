@@ -3,15 +3,18 @@
 mod cases;
 mod host;
 mod phases;
+mod profile;
 mod record;
 mod replies;
 mod sample;
 mod shard;
+mod skipped;
 mod store;
 
 pub use self::cases::*;
 pub use self::host::*;
 pub use self::phases::*;
+pub use self::profile::*;
 pub use self::record::*;
 pub use self::replies::*;
 pub use self::sample::*;

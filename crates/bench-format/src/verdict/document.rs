@@ -4,10 +4,12 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::change::{Change, FunctionChange};
 use super::evidence::Evidence;
 use super::figure::Figure;
 use super::formats::RoundTrip;
 use super::problem::Problem;
+use super::ranking::Ranking;
 use crate::cell::Cell;
 use crate::gate::{GateKind, Level};
 use crate::metric::Metric;
@@ -31,6 +33,9 @@ pub struct Verdict {
     /// Not measured, and without effect on the verdict.
     #[serde(default)]
     pub projections: Vec<Projected>,
+    /// Under `[protocol] rank`: the cells that have figures, the lowest first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ranking: Option<Ranking>,
     /// Worth knowing, and without effect on the verdict.
     pub notes: Vec<String>,
     /// The gates that `--gates` chose; `null` for all.
@@ -156,6 +161,12 @@ pub struct Finding {
     pub counts: IndexMap<String, u64>,
     /// Further lines for a reader.
     pub details: Vec<String>,
+    /// For a ratio of times or instructions: `value` as a reader is shown it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
+    /// For a ratio of instructions: the ten functions whose counts changed most.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub functions: Vec<FunctionChange>,
     /// With a confidence: the thresholds between which the same rounds would be undecided.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub undecided: Option<[Figure; 2]>,

@@ -3,6 +3,7 @@ mod placeholders;
 mod schedule;
 mod sign_test;
 mod specs;
+mod traces;
 
 fn seeded() -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);

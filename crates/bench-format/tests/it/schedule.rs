@@ -1,24 +1,32 @@
 //! The schedule, without a clock.
 
 use bench_format::digest::Digest;
-use bench_format::load;
-use bench_format::run::{Outcome, Sample};
+use bench_format::run::{Outcome, Run, Sample};
 use bench_format::schedule::{Schedule, Turn};
+use bench_format::{FORMAT_VERSION, load};
 
 /// The cells in the order that they run in, where `a` takes 1 ns and any other 2.
 fn order(body: &str, seed: &[u8]) -> String {
     let plan = load::plan(&format!("version = 1\nname = 'x'\n{body}"), None).unwrap();
-    let (mut schedule, mut order) = (Schedule::new(&plan, Digest::of(seed), false), String::new());
+    let run = Run {
+        format_version: FORMAT_VERSION,
+        seed: Digest::of(seed),
+        ..Run::default()
+    };
+    let (mut schedule, mut order) = (Schedule::new(&plan, &run), String::new());
     let key = serde_json::value::to_raw_value(&()).unwrap();
     while let Some(turn) = schedule.due() {
         let cell = usize::from(turn.cell);
         order.push(char::from(b'a' + cell as u8));
         let sample = Sample::skipped(0, &key, turn.round, turn.warmup, 0);
-        schedule.record(&Sample {
-            outcome: Outcome::Ok,
-            wall_ns: Some(if cell == 0 { 1 } else { 2 }),
-            ..sample
-        });
+        schedule.record(
+            turn,
+            &Sample {
+                outcome: Outcome::Ok,
+                wall_ns: Some(if cell == 0 { 1 } else { 2 }),
+                ..sample
+            },
+        );
     }
     order
 }
@@ -38,10 +46,13 @@ fn the_shuffle_is_frozen() {
 fn a_statistic_keeps_its_samples_when_a_confidence_is_decided_early() {
     let gates = "[[gate]]\nid = 'r'\nkind = 'ratio'\nsubject = 'a'\nbaseline = 'b'\nmetric = 'wall'\nat_most = 0.9
                  [[gate]]\nid = 'l'\nkind = 'limit'\nsubject = 'a'\nmetric = 'wall'\nat_most = '1s'\nstatistic = 'p95'";
-    let order = order(&format!("protocol.warmups = 0\n{SUBJECTS}{gates}"), b"");
+    let order = order(
+        &format!("protocol = {{ warmups = 0, min_time = '0s' }}\n{SUBJECTS}{gates}"),
+        b"",
+    );
     assert_eq!(
         ['a', 'b', 'c'].map(|cell| order.matches(cell).count()),
-        [60, 11, 10]
+        [60, 60, 10]
     );
 }
 
@@ -58,6 +69,7 @@ fn a_cell_has_one_earliest_stop() {
             round,
             warmup,
             number: 0,
+            is_counted: false,
             skip: None,
         }
         .is_earliest_stop(&plan)

@@ -169,14 +169,32 @@ fn each_mistake_is_named_with_its_line() {
 }
 
 #[test]
-fn a_threshold_of_exactly_one_gets_a_warning() {
-    assert!(load::plan(VALID, None).unwrap().warnings.is_empty());
+fn a_gate_that_can_hardly_pass_gets_a_warning() {
+    let warnings = |metric: &str, threshold: &str, protocol: &str| {
+        let spec = format!(
+            "version = 1\nname = 'x'\n{protocol}\nsubject.a.command = ['a']\nsubject.b.command = ['b']\n\
+             [[gate]]\nid = 'g'\nkind = 'ratio'\nsubject = 'a'\nbaseline = 'b'\nmetric = '{metric}'\n{threshold}"
+        );
+        load::plan(&spec, None).unwrap().warnings.concat()
+    };
+    for threshold in ["at_most = 1", "at_most = 1.01", "at_least = 0.99"] {
+        assert!(warnings("cpu", threshold, "").contains("`instructions`"));
+        assert_eq!(
+            warnings("instructions", threshold, "protocol.samples = 2"),
+            ""
+        );
+    }
+    assert!(warnings("reported.x", "at_most = 1", "").contains("exactly 1"));
     assert!(
-        load::plan(&VALID.replace("1.05", "1.0"), None)
-            .unwrap()
-            .warnings[0]
-            .contains("exactly 1")
+        warnings("wall", "at_most = 1.05", "protocol.samples = 59").contains("under 60 rounds")
     );
+    for protocol in [
+        "",
+        "protocol.samples = 60",
+        "protocol = { samples = 20, min_time = '0s' }",
+    ] {
+        assert_eq!(warnings("wall", "at_most = 1.011", protocol), "");
+    }
 }
 
 #[test]

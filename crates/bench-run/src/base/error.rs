@@ -72,6 +72,10 @@ pub enum Refusal {
     NoCases(String),
     #[error("subject `{subject}`: `{glob}`, in its `select`, matches no case")]
     IdleGlob { subject: String, glob: String },
+    #[error(
+        "the metric `instructions` needs Valgrind, which is not on PATH; install it, as with `sudo apt install valgrind` or `sudo dnf install valgrind`"
+    )]
+    NoValgrind,
     #[error("[protocol] pins CPU {0}, which this process may not use")]
     NoSuchCpu(usize),
     #[error("{flag}: {cause}")]

@@ -21,6 +21,7 @@ pub struct Progress(Arc<Mutex<State>>);
 
 struct State {
     bar: Option<ProgressBar>,
+    is_quiet: bool,
     activity: String,
     activity_since: Instant,
     last_line: Instant,
@@ -33,10 +34,12 @@ pub enum Counting {
 }
 
 impl Progress {
-    pub fn start() -> Self {
+    /// With `is_quiet`, steps are not announced.
+    pub fn start(is_quiet: bool) -> Self {
         let now = Instant::now();
         let state = Arc::new(Mutex::new(State {
             bar: None,
+            is_quiet,
             activity: String::new(),
             activity_since: now,
             last_line: now,
@@ -84,6 +87,10 @@ impl Progress {
             .map_or_else(print, |bar| bar.suspend(print));
     }
 
+    pub fn is_quiet(&self) -> bool {
+        self.state().is_quiet
+    }
+
     pub fn warn(&self, text: &str) {
         self.say(&format!("warning: {text}"));
     }
@@ -91,7 +98,9 @@ impl Progress {
     /// Announces a step, such as "sealing".
     pub fn step(&self, activity: &str) {
         self.end_bar();
-        self.say(&printable(activity));
+        if !self.is_quiet() {
+            self.say(&printable(activity));
+        }
         self.doing(activity);
     }
 

@@ -40,9 +40,9 @@ impl Work {
         self.0.path()
     }
 
-    /// Names from a spec may hold anything, so folders are numbered.
+    /// Names from a spec may hold anything, so folders are numbered. A longer path would cost instructions.
     pub fn numbered(&self, kind: &str, number: impl Into<usize>) -> PathBuf {
-        self.root().join(format!("{kind}-{}", number.into()))
+        self.root().join(format!("{kind}-{:03}", number.into()))
     }
 
     /// The folder of each forbidden program's stand-in lies here, under its place in `forbid`.

@@ -23,7 +23,7 @@ pub fn check(path: &Path, progress: &Progress) -> Result<(), Error> {
         let counts = plan.counts(id);
         let warmups = counted(counts.warmups.into(), "warm-up");
         let samples = counted_range(
-            &(counts.earliest_stop.into()..=counts.most_samples.into()),
+            &(counts.earliest_stop.into()..=counts.most_if_quick.into()),
             "sample",
         );
         text += &format!(

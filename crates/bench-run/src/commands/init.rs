@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bench_format::placeholder;
+use bench_format::draft::{self, argv, literal};
 use bench_format::plan::FileChoice;
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser as Given;
@@ -76,25 +76,19 @@ allow_unknown_kind = true
     }
 }
 
-const NO_SLOWER: &str = r#"# The two run in shuffled pairs until this is decided with 99% confidence: 11 rounds in a clear case.
+const NO_SLOWER: &str = r#"# The two run in shuffled pairs until this is decided with 99% confidence: a pass takes 60 rounds, or 5 seconds.
 [[gate]]
 id = "no-slower"
 kind = "ratio"
-metric = "wall"        # or "cpu", "peak_rss"
+metric = "wall"        # or "cpu", "peak_rss", "instructions"
 subject = "candidate"
 baseline = "baseline"
 at_most = 1.05         # at most 5% slower; 0.5 would be twice as fast
 "#;
 
 fn commands(candidate: &str, baseline: &str) -> String {
-    // A shell's start-up would weigh on one side only, so both get one or neither does.
-    let [candidate, baseline] = match argv(candidate).zip(argv(baseline)) {
-        Some(both) => {
-            <[_; 2]>::from(both).map(|argv| format!("command = {}", Array::from_iter(argv)))
-        }
-        None => [candidate, baseline]
-            .map(|line| format!("shell = {}", Value::from(literal(line, true)))),
-    };
+    let keys = draft::commands(&[candidate, baseline]);
+    let (candidate, baseline) = (&keys[0], &keys[1]);
     format!("[subject.candidate]\n{candidate}\n\n[subject.baseline]\n{baseline}\n\n{NO_SLOWER}")
 }
 
@@ -218,32 +212,3 @@ kind = "convergence"
 subject = "store"
 by_line = 1000000
 "#;
-
-/// The arguments of a command line that needs no shell.
-fn argv(line: &str) -> Option<Vec<String>> {
-    let mut quote = None;
-    let needs_shell = line.chars().any(|c| match (quote, c) {
-        (None, '\'' | '"') => {
-            quote = Some(c);
-            false
-        }
-        (Some(open), _) if open == c => quote.take().is_none(),
-        (Some('"'), _) => "$`\\".contains(c),
-        (Some(_), _) => false,
-        (None, _) => "|&;<>()$`*?[{~#!\n".contains(c),
-    });
-    let words = shlex::split(line)
-        .filter(|words| !needs_shell && words.first().is_some_and(|first| !first.contains('=')))?;
-    Some(words.iter().map(|word| literal(word, false)).collect())
-}
-
-/// Text that only looks like a placeholder stays as typed.
-fn literal(text: &str, shell: bool) -> String {
-    let names: std::collections::BTreeSet<_> = placeholder::names(text, shell, |name| {
-        ["work", "corpus", "cases", "junit"].contains(&name)
-    })
-    .collect();
-    names.into_iter().fold(text.into(), |text: String, name| {
-        text.replace(&format!("{{{name}}}"), &format!("{{{{{name}}}}}"))
-    })
-}

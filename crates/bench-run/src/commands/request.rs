@@ -17,7 +17,7 @@ use crate::inputs::weights::{self, Durations};
 #[derive(Args)]
 #[command(group = ArgGroup::new("sharding").args(["shard", "shards"]))]
 pub struct Request {
-    /// The spec to run
+    /// The spec to run; `-` reads it from stdin, and runs it in the present folder
     #[arg(required = true)]
     spec: Option<PathBuf>,
     /// The tag of this kind of machine, such as ci-8vcpu-32gib
@@ -44,6 +44,9 @@ pub struct Request {
     /// Leave the scratch folder in place
     #[arg(long)]
     pub keep_work: bool,
+    /// Print only warnings, errors and the progress bar
+    #[arg(long, short)]
+    pub quiet: bool,
     /// Sign the seal with this OpenSSH private key
     #[arg(long, value_name = "KEY")]
     pub sign: Option<PathBuf>,
@@ -133,6 +136,7 @@ impl Request {
             evidence_dir,
             work_dir,
             keep_work,
+            quiet,
             sign,
             confirm_spend,
             cases,
@@ -145,6 +149,7 @@ impl Request {
         let switches = [
             ("--allow-unknown-hardware", allow_unknown_hardware),
             ("--keep-work", keep_work),
+            ("--quiet", quiet),
             ("--confirm-spend", confirm_spend),
         ];
         let parts = [

@@ -19,6 +19,7 @@ use crate::inputs::spec_file::SpecFile;
 use crate::linux::{host, interrupt};
 use crate::measure::guard::Guard;
 use crate::measure::hooks::Hooks;
+use crate::measure::instructions::find_valgrind;
 use crate::measure::launch::Launcher;
 use crate::measure::storage::Storage;
 use crate::session::{Session, Timeline, pinning};
@@ -42,6 +43,7 @@ pub fn run(request: &Request, progress: &Progress) -> Result<(), Error> {
     {
         return Err(Refusal::NoSuchCpu(cpu).into());
     }
+    find_valgrind(&given.plan)?;
     let key = request.sign.as_deref().map(SigningKey::load).transpose()?;
     let checkout = checkout::detect(&given.path);
     interrupt::catch().map_err(Error::Supervisor)?;
@@ -181,7 +183,7 @@ fn admit_host(
     if let Some(objection) = plan.host.objection(&host) {
         return Err(Refusal::WrongHost(objection).into());
     }
-    if host.hardware_kind == UNKNOWN_KIND {
+    if host.hardware_kind == UNKNOWN_KIND && !progress.is_quiet() {
         progress.warn("the hardware kind is `unknown`; set it with --hardware-kind TAG or BENCH_HARDWARE_KIND");
     }
     Ok(host)

@@ -15,6 +15,9 @@ use crate::base::error::{AtPath, Error, Refusal};
 /// What a derived spec says in place of a path that is private.
 const STAND_IN_PATH: &str = "<given with --corpus>";
 
+/// As a spec's path.
+pub const STDIN: &str = "-";
+
 pub struct SpecFile {
     /// Absolute.
     pub path: PathBuf,
@@ -25,9 +28,13 @@ pub struct SpecFile {
 impl SpecFile {
     pub fn load(path: &Path, gates: Option<&[String]>) -> Result<Self, Error> {
         let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(limits::SPEC_BYTES + 1).read_to_end(&mut bytes))
-            .or_refuse("read", path)?;
+        File::open(if path == STDIN {
+            "/dev/stdin".as_ref()
+        } else {
+            path
+        })
+        .and_then(|file| file.take(limits::SPEC_BYTES + 1).read_to_end(&mut bytes))
+        .or_refuse("read", path)?;
         let invalid = |source: SpecError| Refusal::Spec {
             path: path.into(),
             source,

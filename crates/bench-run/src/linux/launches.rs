@@ -52,6 +52,12 @@ impl Launch {
         resolve(&self.process, Path::new("cwd"), path)
     }
 
+    /// The id of the process, whichever of its threads made the call.
+    pub fn process_id(&self) -> Option<u32> {
+        let process = procfs::process::Process::new_with_root(self.process.clone()).ok()?;
+        process.status().ok()?.tgid.try_into().ok()
+    }
+
     pub fn stdin(&self) -> PathBuf {
         self.process.join("fd/0")
     }

@@ -3,6 +3,7 @@
 pub mod executor;
 pub mod guard;
 pub mod hooks;
+pub mod instructions;
 pub mod launch;
 pub mod logs;
 pub mod outputs;

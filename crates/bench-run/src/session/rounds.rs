@@ -18,6 +18,7 @@ use crate::base::progress::Counting;
 use crate::linux::clock::now_ns;
 use crate::measure::executor::Executor;
 use crate::measure::guard::Guard;
+use crate::measure::instructions::Counter;
 use crate::measure::outputs;
 use crate::measure::seen::Seen;
 use crate::measure::storage::Storage;
@@ -28,6 +29,7 @@ pub(super) struct Rounds<'r, 'a> {
     pub workloads: &'r mut Workloads,
     pub guard: &'r Guard,
     pub storage: &'r mut Storage,
+    pub counter: Option<Counter>,
     pub schedule: Schedule<'a>,
     /// The samples' times count from here.
     pub epoch_ns: u64,
@@ -67,7 +69,7 @@ impl Rounds<'_, '_> {
                 self.take_sample(turn, &mut sample, &listings)?;
             }
             self.executor.bundle.journal(&sample)?;
-            self.schedule.record(&sample);
+            self.schedule.record(turn, &sample);
             progress.advance(1);
             if sample.outcome != Outcome::Ok {
                 continue;
@@ -150,6 +152,12 @@ impl Rounds<'_, '_> {
                 Incident::BadReport,
                 "it reported a failed case; with a `list`, the bundle keeps each result",
             );
+        }
+        if turn.is_counted
+            && let Some(counter) = &mut self.counter
+        {
+            counter.count(self.executor, turn, &mut seen)?;
+            self.storage.note_writes(launcher, cell);
         }
         // A reason for refusing the data may quote it.
         if let Some(reason) = &mut seen.report.unsupported {

@@ -23,6 +23,7 @@ use crate::linux::{disk, interrupt};
 use crate::measure::executor::Executor;
 use crate::measure::guard::Guard;
 use crate::measure::hooks::Hooks;
+use crate::measure::instructions::Counter;
 use crate::measure::launch::Launcher;
 use crate::measure::storage::{self, Storage};
 use crate::workload::Workloads;
@@ -179,12 +180,13 @@ impl Session<'_> {
             pinned_answer(launcher, cell)?;
         }
 
-        let schedule = Schedule::new(launcher.plan, self.run.seed, self.run.drops_cache);
+        let schedule = Schedule::new(launcher.plan, self.run);
         let rounds = Rounds {
             executor: &mut executor,
             workloads,
             guard: &self.guard,
             storage: &mut self.storage,
+            counter: Counter::new(launcher)?,
             schedule,
             epoch_ns,
         };

@@ -1,10 +1,11 @@
-//! Both commands, used as a user would. `cargo test --workspace` builds the two.
+//! The commands, used as a user would. `cargo test --workspace` builds all three.
 
 mod agreement;
 mod audit;
 mod bad_bundles;
 mod bundles;
 mod codecs;
+mod compare;
 mod comprehension;
 mod convergence;
 mod corpora;
@@ -14,6 +15,7 @@ mod doubts;
 mod forged_samples;
 mod forged_stores;
 mod guard;
+mod instructions;
 mod junit;
 mod logs;
 mod matrices;

@@ -140,7 +140,7 @@ fn a_wrong_row_and_a_timeout_are_in_every_table() {
     assert!(text.contains("* a median of fewer than three samples"));
     sandbox
         .admit(&bundle, &["--grid", "first"])
-        .says("first run  ");
+        .says("first run, wall  ");
 }
 
 #[test]

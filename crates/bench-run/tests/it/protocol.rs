@@ -71,8 +71,9 @@ fn auto_stops_when_the_gate_is_decided_or_at_its_limits() {
     };
     let on_the_line = "$(echo >> n; echo $((100 + $(wc -l < n) % 2 * 10)))";
     let cases = [
-        ("", "105", "pass", 11),
-        ("", "106", "fail", 11),
+        ("min_time = '1h'", "105", "pass", 60),
+        ("min_time = '0s'", "105", "pass", 11),
+        ("", "106", "fail", 12),
         ("max_samples = 14", on_the_line, "abstain", 14),
         ("max_time = '1ns'", "100", "abstain", 1),
     ];
@@ -182,7 +183,7 @@ fn hooks_run_around_the_runs_and_a_server_lives_until_cleanup() {
     let evidence = &sandbox.verdict(&bundle, "pass")["evidence"];
     assert_eq!(
         (&evidence["params"], &evidence["versions"][0]["output"]),
-        (&json!({"word": "x=y"}), &json!("v1 in <work>/work-0"))
+        (&json!({"word": "x=y"}), &json!("v1 in <work>/work-000"))
     );
     let attached = bundle
         .names()

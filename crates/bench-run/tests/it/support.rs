@@ -79,6 +79,18 @@ impl Finished {
         Bundle(self.stdout.strip_suffix('\n').unwrap().into())
     }
 
+    /// The bundle that `bench` named last.
+    pub fn evidence(&self) -> Bundle {
+        Bundle(
+            self.stderr
+                .rsplit("the evidence is in ")
+                .next()
+                .unwrap()
+                .trim_end()
+                .into(),
+        )
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{self:?}"))
     }
@@ -128,6 +140,16 @@ impl Sandbox {
 
     pub fn runner(&self, args: &[&str]) -> Finished {
         finish(self.command(RUNNER).args(args))
+    }
+
+    pub fn bench_command(&self) -> Command {
+        let mut command = self.command(admitter().with_file_name("bench"));
+        command.env("XDG_STATE_HOME", self.path(".state"));
+        command
+    }
+
+    pub fn bench(&self, args: &[&str]) -> Finished {
+        finish(self.bench_command().args(args))
     }
 
     pub fn run_command(&self, flags: &[&str]) -> Command {

@@ -2,7 +2,7 @@
 
 use bench_format::IndexMap;
 use bench_format::gate::Level;
-use bench_format::verdict::{CaseFinding, ConvergenceDetail, Figure, RoundTrip};
+use bench_format::verdict::{CaseFinding, Change, ConvergenceDetail, Figure, RoundTrip};
 
 use crate::evidence::Cause;
 
@@ -32,6 +32,7 @@ pub(super) struct Working {
     pub is_recomputed: bool,
     pub counts: IndexMap<String, u64>,
     pub details: Vec<String>,
+    pub change: Option<Change>,
     pub undecided: Option<[Figure; 2]>,
     pub convergence: Option<ConvergenceDetail>,
     pub cases: Vec<CaseFinding>,

@@ -6,7 +6,7 @@ use bench_format::gate::{Rule, RunsRule, Statistic};
 use bench_format::ids::CheckId;
 use bench_format::metric::Metric;
 use bench_format::number::exact;
-use bench_format::plan::Work;
+use bench_format::plan::{ExitCode, Work};
 
 use super::coverage;
 use super::decision::{NoPass, abstain};
@@ -33,6 +33,7 @@ pub(super) fn check(
         };
         of_an_old_format(metric, side, recounts)?;
         of_a_cold_cell(metric, side)?;
+        of_any_exit_code(side, baseline.unwrap_or(side))?;
         let gains_from_more = plan.gains_from_more(check, side.cell());
         if reads_storage(metric, side) {
             of_a_storage(side, gains_from_more, recounts)?;
@@ -119,6 +120,20 @@ fn if_fewer_cases(side: Measured, other: Measured, recounts: &Recounts) -> Doubt
         side,
         &format!("it did not pass all the cases that {} did", other.key()),
         "run the same cases on both sides, with `select`",
+    )
+}
+
+/// A run that gave up early is quick.
+fn of_any_exit_code(side: Measured, baseline: Measured) -> Doubt {
+    let [own, other] = [side, baseline].map(|side| &side.runs().circumstances.exit_codes);
+    let allows_any = [side, baseline]
+        .iter()
+        .any(|side| side.subject().expect.exit_code == ExitCode::Any);
+    doubt_if(
+        allows_any && (own.len() > 1 || own != other),
+        side,
+        "the runs ended with different exit codes, so some may not have done the work",
+        "fix the runs that fail, or give each subject the `exit_code` that it must have",
     )
 }
 
@@ -230,8 +245,10 @@ fn if_overstated(metric: &Metric, side: Measured) -> Doubt {
 fn if_understated(metric: &Metric, side: Measured) -> Doubt {
     let circumstances = &side.runs().circumstances;
     doubt_if(
-        matches!(metric, Metric::Cpu | Metric::PeakRss | Metric::ReadBytes)
-            && circumstances.beside_server,
+        matches!(
+            metric,
+            Metric::Cpu | Metric::PeakRss | Metric::ReadBytes | Metric::Instructions
+        ) && circumstances.beside_server,
         side,
         &format!("a hook left a server running, whose {metric} is not counted"),
         "gate on `wall`, or start and stop the server within the run",
@@ -260,7 +277,7 @@ fn if_nothing(metric: &Metric, side: Measured) -> Doubt {
             "a run printed nothing",
             "have it print its output to stdout; to claim that it prints nothing, say `at_most = 0`",
         ),
-        Metric::Cpu | Metric::PeakRss => (
+        Metric::Cpu | Metric::PeakRss | Metric::Instructions => (
             has_zero(),
             "a run has a figure of zero, which no process can have",
             "run on a machine that measures it",

@@ -10,13 +10,14 @@ mod doubts;
 mod paired;
 mod reconstruction;
 mod round_trip;
+mod shown;
 mod statistic;
+mod unmeasured;
 
-use bench_format::cell::OPERATION;
 use bench_format::gate::{CodecRule, RunsRule, SuiteRule};
 use bench_format::ids::{CellId, CheckId, CodecId};
 use bench_format::plan::{Sides, Test};
-use bench_format::verdict::{Basis, Finding, Judgement, Place, Status};
+use bench_format::verdict::{Finding, Judgement, Status};
 
 use self::decision::{Decision, NoPass, Pass, Working, abstain};
 use crate::admitted::Admitted;
@@ -37,46 +38,7 @@ pub(crate) fn finding(admitted: &Admitted, check: CheckId, terms: Terms) -> Find
         Err(NoPass::Fail(cause)) => (Judgement::Fail, Some(cause)),
         Err(NoPass::Abstain(cause)) => (Judgement::Abstain, Some(cause)),
     };
-    let (reason, advice) = cause.map(|cause| (cause.reason, cause.advice)).unzip();
-    // Where a figure simply misses its threshold, there is nothing to add.
-    let advice = advice.filter(|advice| !advice.is_empty());
-
-    let (plan, host) = (admitted.plan(), &admitted.run().host);
-    let (gate, sides) = (plan.gate_of(check), plan.sides(check));
-    let label = |cell| match plan.all_checks[check].test {
-        Test::Codec { .. } => plan.label(cell).without(OPERATION),
-        _ => plan.label(cell),
-    };
-    Finding {
-        gate: gate.id.clone(),
-        kind: gate.kind,
-        cell: label(sides.subject),
-        baseline: sides.baseline.map(label),
-        metric: gate.rule.metric().cloned(),
-        result,
-        advisory: gate.advisory,
-        value: working.figure,
-        threshold: gate.rule.threshold(),
-        basis: if working.is_recomputed {
-            Basis::Recomputed
-        } else {
-            Basis::Attested
-        },
-        reason,
-        advice,
-        counts: working.counts,
-        details: working.details,
-        undecided: working.undecided,
-        convergence: working.convergence,
-        cases: working.cases,
-        level: working.level,
-        round_trip: working.round_trip,
-        measured_on: plan.shard().map(|shard| Place {
-            shard,
-            hardware_kind: host.hardware_kind.clone(),
-            cpu_model: host.cpu_model.clone(),
-        }),
-    }
+    shown::finding(admitted, check, result, cause, working)
 }
 
 fn decide(admitted: &Admitted, check: CheckId, working: &mut Working) -> Decision {
@@ -90,7 +52,8 @@ fn decide(admitted: &Admitted, check: CheckId, working: &mut Working) -> Decisio
         plan.sides(check),
         has_own_level.then_some(Status::BelowLevel),
     );
-    let (subject, baseline) = measured.map_err(|lack| explain(admitted, check, lack, working))?;
+    let (subject, baseline) =
+        measured.map_err(|lack| unmeasured::explain(admitted, check, lack, working))?;
 
     let pass = judge(admitted, check, subject, baseline, working)?;
     doubts::check(check, subject, baseline, admitted.recounts())?;
@@ -117,13 +80,7 @@ fn judge(
         },
         Test::Paired { rule, .. } => {
             let baseline = baseline.expect("a paired test has a baseline");
-            paired::judge(
-                rule,
-                subject,
-                baseline,
-                &admitted.bundle().sign_tests[&check],
-                working,
-            )
+            paired::judge(check, rule, [subject, baseline], working)
         }
         Test::Codec {
             rule,
@@ -174,30 +131,4 @@ fn measure(
         (Measured(subject), Some(Measured(baseline))) => Ok((subject, Some(baseline))),
         (Measured(subject), None) => Ok((subject, None)),
     }
-}
-
-/// Some gates can say more of a cell that was not measured than that it was not.
-fn explain(admitted: &Admitted, check: CheckId, lack: NoPass, working: &mut Working) -> NoPass {
-    let plan = admitted.plan();
-    match &plan.all_checks[check].test {
-        Test::Codec { rule, codec, .. } => match **rule {
-            CodecRule::Reconstruction(level) => {
-                let lost = reconstruction::explain(admitted, *codec, working);
-                if let Some(failure) =
-                    lost.or_else(|| round_trip::explain(level, admitted, *codec, working))
-                {
-                    return failure;
-                }
-            }
-            CodecRule::Accuracy { .. } => accuracy::explain(admitted.codec(*codec), working),
-            _ => {}
-        },
-        Test::Suite { suite, .. } => admitted
-            .cases(*suite)
-            .into_iter()
-            .for_each(|cases| coverage::explain(cases, working)),
-        Test::Runs { .. } | Test::Paired { .. } => {}
-    }
-    working.count("samples", admitted.runs(plan.sides(check).subject).samples);
-    lack
 }

@@ -1,25 +1,15 @@
 //! A `limit`, or a `ratio` without a confidence: one statistic against the threshold.
 
-use bench_format::display::{significant, with_unit};
 use bench_format::gate::{OneStatistic, Statistic};
 use bench_format::metric::Metric;
-use bench_format::number::{Exact, exact};
+use bench_format::number::exact;
 use bench_format::plan::codec::Operation;
-use bench_format::verdict::Figure;
 
 use super::decision::{Decision, NoPass, Pass, Working, abstain, fail};
+use super::shown::Reading;
 use crate::evidence::Measured;
 use crate::series::Series;
 use crate::workload::Recounts;
-
-/// One statistic of the subject, and of the baseline if there is one.
-struct Reading {
-    statistic: Statistic,
-    own: Exact,
-    baseline: Option<Exact>,
-    /// What is held to the threshold.
-    value: Exact,
-}
 
 pub(super) fn judge(
     rule: &OneStatistic,
@@ -33,9 +23,9 @@ pub(super) fn judge(
     } = rule;
     let sides: Vec<_> = [subject].into_iter().chain(baseline).collect();
     working.count("samples", series_of(subject, metric)?.values.len() as u64);
-    let mut reading = Reading::take(rule.statistic, metric, subject, baseline)?;
+    let mut reading = take_reading(rule.statistic, metric, subject, baseline)?;
     if let Some(statistic) = rule.also {
-        let other = Reading::take(statistic, metric, subject, baseline)?;
+        let other = take_reading(statistic, metric, subject, baseline)?;
         if !threshold.bound.holds(&other.value, &reading.value) {
             reading = other;
         }
@@ -79,72 +69,29 @@ pub(super) fn judge(
     Ok(Pass)
 }
 
-impl Reading {
-    fn take(
-        statistic: Statistic,
-        metric: &Metric,
-        subject: Measured,
-        baseline: Option<Measured>,
-    ) -> Result<Self, NoPass> {
-        let of = |side| {
-            series_of(side, metric)?
-                .statistic(statistic)
-                .ok_or_else(|| unmeasured(metric))
-        };
-        let (own, baseline) = (of(subject)?, baseline.map(of).transpose()?);
-        let value = match &baseline {
-            None => own.clone(),
-            Some(baseline) if *baseline == exact(0) => return Err(zero_baseline(metric)),
-            Some(baseline) => &own / baseline,
-        };
-        Ok(Self {
-            statistic,
-            own,
-            baseline,
-            value,
-        })
-    }
-
-    /// Returns the figure as it is shown.
-    fn show(&self, rule: &OneStatistic, sides: &[Measured], working: &mut Working) -> String {
-        let (statistic, metric, rounding) = (
-            self.statistic,
-            &rule.metric,
-            rule.threshold.bound.rounding(),
-        );
-        let shown = |value| with_unit(value, metric.unit(), rounding);
-        let (detail, display) = match &self.baseline {
-            None => (format!("{statistic} {metric}"), shown(&self.own)),
-            Some(baseline) => (
-                format!(
-                    "{statistic} {metric}: {} against {}",
-                    shown(&self.own),
-                    shown(baseline)
-                ),
-                significant(&self.value, rounding),
-            ),
-        };
-        working.details.push(detail);
-        if statistic == Statistic::Median
-            && !metric.is_exact_size()
-            && sides.iter().any(|side| side.runs().samples < 3)
-        {
-            working
-                .details
-                .push("this is a median of fewer than three samples".into());
-        }
-        for side in sides
-            .iter()
-            .filter(|side| metric.is_of_storage() && side.runs().circumstances.only_old_files)
-        {
-            working.details.push(format!(
-                "no hook or run wrote the `storage` of {}",
-                side.key()
-            ));
-        }
-        working.figure = Some(Figure::new(&self.value, display.clone()));
-        display
-    }
+fn take_reading(
+    statistic: Statistic,
+    metric: &Metric,
+    subject: Measured,
+    baseline: Option<Measured>,
+) -> Result<Reading, NoPass> {
+    let of = |side| {
+        series_of(side, metric)?
+            .statistic(statistic)
+            .ok_or_else(|| unmeasured(metric))
+    };
+    let (own, baseline) = (of(subject)?, baseline.map(of).transpose()?);
+    let value = match &baseline {
+        None => own.clone(),
+        Some(baseline) if *baseline == exact(0) => return Err(zero_baseline(metric)),
+        Some(baseline) => &own / baseline,
+    };
+    Ok(Reading {
+        statistic,
+        own,
+        baseline,
+        value,
+    })
 }
 
 /// Tokens are counted in the first run only.
@@ -176,6 +123,7 @@ fn unmeasured(metric: &Metric) -> NoPass {
         Metric::Reported(name) => format!(
             "have every run write {{\"metric\": \"{name}\", \"value\": N}} to the file that BENCH_REPORT names"
         ),
+        Metric::Instructions => "bench-run's warning says why Valgrind could not count them".into(),
         _ if metric.is_of_storage() => {
             "see that the subject's `storage` exists after each run, and can be read".into()
         }

@@ -7,11 +7,11 @@ use bench_format::digest::{Digest, listing_digest};
 use bench_format::ids::{CellId, CheckId, CorpusId};
 use bench_format::layout::SAMPLES;
 use bench_format::outcome::Miss;
+use bench_format::paired::Standing;
 use bench_format::plan::PlanView;
 use bench_format::plan::codec::Operation;
 use bench_format::run::{Outcome, Run, Sample};
 use bench_format::schedule::{Schedule, Turn};
-use bench_format::sign_test::SignTest;
 use bench_format::verdict::ProblemCode as Code;
 
 use super::divergence::{Divergence, cell_of, report_early_end};
@@ -32,7 +32,7 @@ pub(crate) struct Replay<'a> {
 
 pub(crate) struct Replayed {
     pub cells: TiVec<CellId, CellRuns>,
-    pub sign_tests: BTreeMap<CheckId, SignTest>,
+    pub standings: BTreeMap<CheckId, Standing>,
     /// The samples are the schedule's, or the start of it.
     pub in_order: bool,
 }
@@ -61,7 +61,7 @@ impl<'a> Replay<'a> {
         Self {
             plan,
             run,
-            schedule: Schedule::new(plan, run.seed, run.drops_cache),
+            schedule: Schedule::new(plan, run),
             listings: plan
                 .corpora
                 .iter()
@@ -113,7 +113,7 @@ impl<'a> Replay<'a> {
         }
         Replayed {
             cells: self.cells,
-            sign_tests: self.schedule.into_sign_tests(),
+            standings: self.schedule.standings(),
             in_order,
         }
     }
@@ -184,9 +184,9 @@ impl<'a> Replay<'a> {
             if cell.codec_for(Operation::Encode).is_some() && !has_store {
                 reject(Code::OutcomeMismatch, "it is `ok`, and stored nothing");
             }
-            runs.add(sample, cell.keeps_stdout(), self.run);
+            runs.add(turn, sample, cell.keeps_stdout(), self.run);
         }
-        self.schedule.record(sample);
+        self.schedule.record(turn, sample);
         self.previous_turn = Some(turn);
     }
 }

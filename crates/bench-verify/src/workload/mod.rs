@@ -12,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bench_format::TiVec;
 use bench_format::ids::{CellId, CodecId, SuiteId};
+use bench_format::run::Profile;
 use bench_format::verdict::{Problem, Status};
 
 use self::codec::CodecRecount;
@@ -32,6 +33,7 @@ pub(crate) struct Recounts {
     /// The cells whose footprint, from the end of the run, may be another's.
     pub shared_footprints: BTreeSet<CellId>,
     pub disturbed: interference::Disturbed,
+    pub profiles: BTreeMap<CellId, Profile>,
 }
 
 pub(crate) fn check_records(bundle: &Bundle, problems: &mut Problems) {
@@ -52,6 +54,7 @@ pub(crate) fn check_artifacts(
     let suites = suite::check_cases(&mut inspection);
     codec::check_round_trips(&mut inspection, &mut codecs, &mut troubles);
     let tokens = tokens::check(&mut inspection);
+    let profiles = command::check_profiles(&mut inspection);
     inspection.reject_other_files();
 
     // The reference takes a second a megabyte, which a bundle that is already rejected does not earn.
@@ -64,6 +67,7 @@ pub(crate) fn check_artifacts(
         suites,
         tokens,
         disturbed,
+        profiles,
         shared_footprints: command::shared_footprints(bundle),
     })
 }

@@ -4,7 +4,7 @@ use bench_format::verdict::Basis;
 use serde_json::{Value, json};
 
 use crate::codecs::CODEC;
-use crate::simulation::{simulate, steady, with_fields, with_values};
+use crate::simulation::{in_format, simulate, steady, with_fields, with_values};
 use crate::support::{Bundle, commands, gate, limit, ratio};
 
 fn cases(kind: &str) -> Vec<Value> {
@@ -25,7 +25,7 @@ fn typed(case: &Value, keys: &[&str]) -> String {
         .collect()
 }
 
-fn of_case(protocol: &str, keys: &str, case: &Value) -> Bundle {
+fn of_case(version: u32, protocol: &str, keys: &str, case: &Value) -> Bundle {
     let [a, b]: [Vec<u64>; 2] =
         ["subject", "baseline"].map(|side| serde_json::from_value(case[side].clone()).unwrap());
     let body = format!(
@@ -33,7 +33,7 @@ fn of_case(protocol: &str, keys: &str, case: &Value) -> Bundle {
         commands(""),
         ratio("cpu", keys)
     );
-    with_values(&body, "cpu_ns", &a, &b)
+    in_format(version, &body, &a, &b)
 }
 
 /// Returns the finding's counts.
@@ -60,18 +60,19 @@ fn point_cases() {
         );
         let samples = case["subject"].as_array().unwrap().len();
         holds(
-            &of_case(&format!("samples = {samples}"), &keys, &case),
+            &of_case(2, &format!("samples = {samples}"), &keys, &case),
             &case,
         );
     }
 }
 
 #[test]
-fn confidence_cases() {
+fn confidence_cases_of_format_one() {
     for case in cases("confidence") {
         let rounds = case["subject"].as_array().unwrap().len();
         for key in ["max_samples", "samples"] {
             let mut bundle = of_case(
+                1,
                 &format!("{key} = {}", rounds.max(11)),
                 &typed(&case, &["at_most", "confidence"]),
                 &case,
@@ -79,8 +80,11 @@ fn confidence_cases() {
             if rounds < 11 {
                 bundle = bundle.cut(2 * rounds);
             }
+            // Its totals miss the threshold, which no longer passes.
+            if case["name"] == "one outlier costs a few rounds" {
+                bundle.abstains("the totals miss");
             // A cut run of a fixed length lacks samples, so it has no figure.
-            if rounds >= 11 || key == "max_samples" {
+            } else if rounds >= 11 || key == "max_samples" {
                 assert_eq!(
                     holds(&bundle, &case),
                     json!({ "samples": case["rounds_used"], "rounds_met": case["rounds_met"] })
@@ -113,7 +117,7 @@ fn compression_cases() {
 #[test]
 fn at_least_mirrors_at_most() {
     let body = format!(
-        "protocol.max_samples = 60\n{}{}",
+        "protocol = {{ max_samples = 60, min_time = '0s' }}\n{}{}",
         commands(""),
         ratio("cpu", "at_least = 2")
     );
@@ -139,8 +143,8 @@ fn at_least_mirrors_at_most() {
         .map(|round| if round % 10 == 0 { 5000 } else { 100 })
         .collect();
     with_values(&body, "cpu_ns", &[200], &stalls).abstains("the totals miss");
-    with_values(&body, "cpu_ns", &[200], &stalls).abstains("far lower");
-    with_values(&body, "cpu_ns", &[199], &[100]).fails("only 0 of 11 rounds");
+    with_values(&body, "cpu_ns", &[200], &stalls).abstains("lower in 1 round of 10, by about 50×");
+    with_values(&body, "cpu_ns", &[199], &[100]).fails("0 of 12 rounds");
 }
 
 #[test]

@@ -271,7 +271,7 @@ proptest! {
             (false, "cpu") => limit(metric, &format!("{bound} = '{threshold}ns'")),
             (false, _) => limit(metric, &format!("{bound} = {threshold}")),
         };
-        let body = format!("protocol.max_samples = 30\n{}{gate}", commands(""));
+        let body = format!("protocol = {{ max_samples = 30, min_time = '0s' }}\n{}{gate}", commands(""));
         let baseline: Vec<_> = rounds.iter().map(|round| round.1).collect();
         let result = |subject: Vec<u64>| with_values(&body, field, &subject, &baseline).ruling().result;
         let worse = rounds.iter().map(|&(value, _, loss)| if is_upper_bound { value + loss } else { value - loss });
@@ -297,7 +297,7 @@ proptest! {
             let gates: String = gates.iter().map(|&gate| all_gates[gate].as_str()).collect();
             let shard = |&index: &u32| {
                 let simulation = Simulation { shard: Some(Shard { index, count: 3 }), ..Simulation::default() };
-                simulation.run(&format!("protocol.max_samples = 16\n{subjects}{gates}"), |step| {
+                simulation.run(&format!("protocol = {{ max_samples = 16, min_time = '0s' }}\n{subjects}{gates}"), |step| {
                     let value = values[usize::from(step.subject.as_bytes()[0] - b'a')][step.place.unwrap_or(0)];
                     json!({ "cpu_ns": 100 + u64::from(value), "exit_code": u8::from(step.subject == failing && step.place == Some(5)) })
                 })

@@ -72,6 +72,19 @@ pub fn with_values(body: &str, field: &str, a: &[u64], b: &[u64]) -> Bundle {
     })
 }
 
+/// As [`with_values`] for `cpu_ns`, under the stop rule of that format.
+pub fn in_format(version: u32, body: &str, a: &[u64], b: &[u64]) -> Bundle {
+    Simulation {
+        version,
+        ..Simulation::default()
+    }
+    .run(body, |step| {
+        let values = if step.subject == "a" { a } else { b };
+        let cpu = values[step.place.unwrap_or(0).min(values.len() - 1)];
+        json!({ "cpu_ns": cpu, "beside_server": (version > 1).then_some(false) })
+    })
+}
+
 pub fn simulate(body: &str, fields: impl Fn(&Step) -> Value) -> Bundle {
     Simulation::default().run(body, fields)
 }
@@ -94,8 +107,8 @@ impl Simulation {
         };
         self.list_cases(&plan, &mut bundle);
 
-        let (mut schedule, mut clock) =
-            (Schedule::new(&plan, Digest::default(), self.drops_cache), 0);
+        let run = serde_json::from_value(bundle.run.clone()).unwrap();
+        let (mut schedule, mut clock) = (Schedule::new(&plan, &run), 0);
         while let Some(turn) = schedule.due() {
             let key = &plan.cells[turn.cell].key;
             let mut sample = json!({
@@ -114,11 +127,16 @@ impl Simulation {
                     }),
                 );
             }
+            if !turn.is_counted
+                && let Some(metrics) = sample.get_mut("metrics").and_then(Value::as_object_mut)
+            {
+                metrics.remove("instructions");
+            }
             let text = sample.to_string();
             let mut typed: Sample = serde_json::from_str(&text).unwrap();
             let checked = schedule.check(turn, &typed, |_| listing_digest(&self.corpus()));
             typed.outcome = checked.map_or_else(|miss| miss.outcome, |()| Outcome::Ok);
-            schedule.record(&typed);
+            schedule.record(turn, &typed);
             self.keep(&plan, turn, &typed, &mut bundle);
             clock += typed.wall_ns.unwrap_or(0);
             sample["outcome"] = json!(typed.outcome);
@@ -263,6 +281,12 @@ impl Simulation {
                         .artifacts
                         .insert(layout::corpus_file(&self.corpus()[0].sha256), packed);
                 }
+            }
+            Work::Command(_) if turn.is_counted && turn.round == 1 => {
+                let profile = json!({ "main": sample.metrics.get("instructions") });
+                bundle
+                    .artifacts
+                    .insert(layout::profile(turn.cell), profile.to_string().into());
             }
             Work::Codec(..) | Work::Command(_) => {}
         }

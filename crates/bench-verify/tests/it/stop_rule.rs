@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::codecs::CODEC;
-use crate::simulation::{Simulation, simulate, steady, with_fields, with_values};
+use crate::simulation::{Simulation, in_format, simulate, steady, with_fields, with_values};
 use crate::support::{Bundle, commands, gate, limit, ratio};
 
 /// The first letter of each run's subject, or of its operation: a capital for a warm-up, and `-` if it is skipped.
@@ -68,7 +68,17 @@ fn a_cell_gets_the_samples_that_its_gates_need() {
         )),
         [60, 10]
     );
-    assert_eq!(samples(&steady(&paired("", ""))), [11, 11]);
+    assert_eq!(samples(&steady(&paired("", ""))), [60, 60]);
+    // A round takes 200 ns, and so does the warm-up.
+    assert_eq!(samples(&steady(&paired("min_time = '0s'", ""))), [11, 11]);
+    assert_eq!(
+        samples(&steady(&paired("min_time = '4000ns'", ""))),
+        [19, 19]
+    );
+    assert_eq!(
+        samples(&steady(&paired("min_time = '4001ns'", ""))),
+        [20, 20]
+    );
     assert_eq!(samples(&steady(&paired("samples = 20", ""))), [20, 20]);
     assert_eq!(
         order(&steady(&format!(
@@ -96,7 +106,9 @@ fn a_cell_gets_the_samples_that_its_gates_need() {
 #[test]
 fn a_statistic_has_its_ten_samples_however_soon_a_confidence_decides() {
     let gates = ratio("cpu", "at_most = 1.05\nconfidence = 0.5") + &limit("wall", "at_most = '1s'");
-    assert_eq!(samples(&steady(&(commands("") + &gates))), [10, 3]);
+    let body = format!("protocol.min_time = '0s'\n{}{gates}", commands(""));
+    assert_eq!(samples(&steady(&body)), [10, 10]);
+    assert_eq!(samples(&in_format(1, &body, &[100], &[100])), [10, 3]);
     let undecided = paired("max_samples = 30", &limit("wall", "at_most = '1s'"));
     assert_eq!(
         samples(&with_values(&undecided, "cpu_ns", &UNDECIDED, &[100])),
@@ -116,28 +128,53 @@ fn an_undecided_gate_goes_on_to_its_limit_in_samples_or_in_time() {
 }
 
 #[test]
-fn the_first_decision_is_final() {
-    let mut late_change = vec![100; 11];
-    late_change.push(101);
-    let bundle = with_values(&paired("samples = 40", ""), "cpu_ns", &late_change, &[100]);
-    assert_eq!(bundle.finding().counts["samples"], 11);
+fn by_default_an_undecided_gate_stops_at_200_rounds_once_the_run_has_lasted_a_minute() {
+    let rounds = |version, wall_ns: u64| {
+        let bundle = Simulation {
+            version,
+            ..Simulation::default()
+        }
+        .run(&paired("", ""), |step| {
+            let is_high = step.subject == "a" && step.place.is_some_and(|place| place % 2 == 0);
+            json!({ "cpu_ns": if is_high { 110 } else { 100 }, "wall_ns": wall_ns })
+        });
+        samples(&bundle)[0]
+    };
+    assert_eq!(
+        [
+            rounds(2, 1_000_000_000),
+            rounds(2, 100_000_000),
+            rounds(1, 100)
+        ],
+        [200, 299, 200]
+    );
+    assert_eq!(rounds(2, 100), 10_000);
 }
 
 #[test]
-fn totals_may_miss_the_threshold_by_half_and_no_more() {
-    for (bound, [a, b]) in [("at_most", [0, 1]), ("at_least", [1, 0])] {
-        let body = format!(
-            "protocol.samples = 20\n{}{}",
-            commands(""),
-            ratio("cpu", &format!("{bound} = 1"))
-        );
-        let run = |outlier| {
-            let sides: [&[u64]; 2] = [&[outlier, 100], &[100]];
-            with_values(&body, "cpu_ns", sides[a], sides[b])
-        };
-        run(1100).passes();
-        run(1101).abstains("the totals miss");
-    }
+fn a_ranking_stops_once_its_order_is_settled_or_after_three_seconds_a_cell() {
+    let body = format!(
+        "protocol = {{ rank = 'cpu', warmups = 0 }}\n{}",
+        commands("")
+    );
+    let run = |body: &str, values: &[u64], wall_ns: u64| {
+        samples(&simulate(body, |step| {
+            let cpu = if step.subject == "a" {
+                values[step.place.unwrap() % values.len()]
+            } else {
+                100
+            };
+            json!({ "cpu_ns": cpu, "wall_ns": wall_ns })
+        }))
+    };
+    assert_eq!(run(&body, &[200], 100), [11, 11]);
+    assert_eq!(run(&body, &[50], 100), [11, 11]);
+    assert_eq!(run(&body, &[99, 101], 100_000_000), [30, 30]);
+    assert_eq!(run(&body, &[200], 10_000_000_000), [3, 3]);
+    assert_eq!(
+        run(&(body + &ratio("cpu", "at_most = 1.05")), &[99, 101], 100),
+        [60, 60]
+    );
 }
 
 #[test]

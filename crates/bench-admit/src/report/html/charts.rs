@@ -37,6 +37,8 @@ pub(super) struct Plot<'a> {
     pub vertical: Option<f64>,
     pub horizontal: Vec<Point>,
     pub marked: bool,
+    /// Its vertical axis has 1 in the middle.
+    pub is_of_ratios: bool,
     pub x_name: &'a str,
     pub y_unit: Unit,
 }
@@ -68,6 +70,16 @@ fn span(values: impl Iterator<Item = f64>) -> Range<f64> {
     0.0..if top > 0.0 { top * 1.08 } else { 1.0 }
 }
 
+/// As far above `middle` as below it.
+fn span_around(middle: f64, values: impl Iterator<Item = f64>) -> Range<f64> {
+    let distances = values.map(|value| (value - middle).abs());
+    let reach = distances
+        .filter(|distance| distance.is_finite())
+        .fold(0.001, f64::max)
+        * 1.25;
+    middle - reach..middle + reach
+}
+
 fn svg(
     height: u32,
     description: &str,
@@ -92,10 +104,13 @@ impl Plot<'_> {
             .iter()
             .flat_map(|trace| &trace.spreads)
             .map(|spread| spread.2);
-        let (xs, ys) = (
-            span(points().map(|point| point.0).chain(self.vertical)),
-            span(points().map(|point| point.1).chain(highs)),
-        );
+        let xs = span(points().map(|point| point.0).chain(self.vertical));
+        let heights = points().map(|point| point.1).chain(highs);
+        let ys = if self.is_of_ratios {
+            span_around(1.0, heights)
+        } else {
+            span(heights)
+        };
         svg(220, description, |area| {
             let mut chart = ChartBuilder::on(&area)
                 .margin(8)
@@ -121,7 +136,13 @@ impl Plot<'_> {
             .label_style(FONT.into_font().color(&INK))
             .x_desc(self.x_name)
             .x_label_formatter(&x_label)
-            .y_label_formatter(&|y| label(*y, self.y_unit))
+            .y_label_formatter(&|y| {
+                if *y < 0.0 {
+                    String::new()
+                } else {
+                    label(*y, self.y_unit)
+                }
+            })
             .draw()?;
             for (index, (trace, colour)) in self.traces.iter().zip(TRACES).enumerate() {
                 chart.draw_series(trace.spreads.iter().map(|&(x, low, high)| {
@@ -167,6 +188,78 @@ impl Plot<'_> {
             Ok(())
         })
     }
+}
+
+/// A bar from 1 to the ratio, with its interval, and a dashed line at the threshold.
+pub(super) fn around_one(
+    ratio: f64,
+    interval: Option<[f64; 2]>,
+    threshold: f64,
+    description: &str,
+) -> Markup {
+    let values = || {
+        [ratio, threshold]
+            .into_iter()
+            .chain(interval.into_iter().flatten())
+    };
+    // Far from 1, a factor of two gets as much room on either side.
+    let is_wide = values().any(|value| !(0.5..1.5).contains(&value));
+    let place = |value: f64| {
+        if is_wide {
+            value.max(1e-6).log2()
+        } else {
+            value
+        }
+    };
+    let name = |x: &f64| {
+        let value = if is_wide { x.exp2() } else { *x };
+        let places = if is_wide { 100.0 } else { 1e5 };
+        if value < 0.01 {
+            format!("{value:.0e}")
+        } else {
+            ((value * places).round() / places).to_string()
+        }
+    };
+    svg(70, description, |area| {
+        let mut chart = ChartBuilder::on(&area)
+            .margin(6)
+            .margin_left(22)
+            .margin_right(22)
+            .x_label_area_size(26)
+            .build_cartesian_2d(span_around(place(1.0), values().map(place)), 0.0..1.0)?;
+        let mut mesh = chart.configure_mesh();
+        mesh.x_labels(6)
+            .disable_mesh()
+            .disable_y_axis()
+            .axis_style(INK);
+        mesh.label_style(FONT.into_font().color(&INK))
+            .x_label_formatter(&name)
+            .draw()?;
+
+        let across = |value| [(place(value), 0.0), (place(value), 1.0)];
+        chart.draw_series([Rectangle::new(
+            [(place(1.0), 0.8), (place(ratio), 0.2)],
+            TRACES[0].filled(),
+        )])?;
+        chart.draw_series([PathElement::new(across(1.0), INK)])?;
+        if let Some([low, high]) = interval.map(|ends| ends.map(place)) {
+            let whiskers = [
+                [(low, 0.5), (high, 0.5)],
+                [(low, 0.3), (low, 0.7)],
+                [(high, 0.3), (high, 0.7)],
+            ];
+            chart.draw_series(
+                whiskers.map(|line| PathElement::new(line, TRACES[1].stroke_width(2))),
+            )?;
+        }
+        chart.draw_series(DashedLineSeries::new(
+            across(threshold),
+            5,
+            3,
+            INK.stroke_width(2),
+        ))?;
+        Ok(())
+    })
 }
 
 /// Bars from the top down, on one scale, with an optional dashed line across them.

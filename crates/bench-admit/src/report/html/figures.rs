@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use bench_format::IndexMap;
+use bench_format::gate::GateKind;
 use bench_format::ids::CellId;
 use bench_format::metric::Metric;
 use bench_format::number::{Unit, approximately};
@@ -12,7 +13,7 @@ use bench_format::verdict::{Figure, Finding, Judgement};
 use bench_verify::Admitted;
 use maud::{Markup, html};
 
-use super::charts::{Plot, Trace, bars};
+use super::charts::{Plot, Trace, around_one, bars};
 use crate::formats::words;
 use crate::judged::Sound;
 use crate::summary;
@@ -34,6 +35,7 @@ pub(super) fn plot(x_name: &str, y_unit: Unit) -> Plot<'_> {
         vertical: None,
         horizontal: Vec::new(),
         marked: true,
+        is_of_ratios: false,
         x_name,
         y_unit,
     }
@@ -56,6 +58,18 @@ pub(super) fn against_threshold(finding: &Finding) -> Option<Markup> {
             .filter(|_| finding.level.is_none())?,
     );
     let description = format!("{} against {threshold}", value.display);
+    if finding.kind == GateKind::Ratio {
+        let interval = finding
+            .undecided
+            .as_ref()
+            .map(|ends| ends.each_ref().map(Figure::approximately));
+        return Some(around_one(
+            value.approximately(),
+            interval,
+            approximately(&threshold.value.value),
+            &description,
+        ));
+    }
     Some(bars(
         &[value.approximately()],
         Some(approximately(&threshold.value.value)),
@@ -281,13 +295,15 @@ pub(super) fn trends<'a>(bundles: &[Sound<'a>]) -> IndexMap<&'a str, Figures<'a>
     let draw = |runs: Vec<(Sound, &Finding)>| {
         let (first, last) = (runs[0], runs[runs.len() - 1]);
         let mut chart = plot("run, in order of time", unit_of(last.1));
+        chart.is_of_ratios = last.1.kind == GateKind::Ratio;
+        let no_figure = f64::from(u8::from(chart.is_of_ratios));
         let mut trace = Trace::default();
         for ((_, finding), x) in runs.iter().zip((1..).map(f64::from)) {
             let value = finding.value.as_ref().map(Figure::approximately);
             trace.points.extend(value.map(|value| (x, value)));
-            chart
-                .crosses
-                .extend((finding.result != Judgement::Pass).then_some((x, value.unwrap_or(0.0))));
+            chart.crosses.extend(
+                (finding.result != Judgement::Pass).then_some((x, value.unwrap_or(no_figure))),
+            );
             let threshold = finding
                 .threshold
                 .as_ref()

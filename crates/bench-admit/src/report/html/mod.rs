@@ -6,12 +6,14 @@ mod storage;
 
 use bench_format::IndexMap;
 use bench_format::text::{counted, grouped, printable};
-use bench_format::verdict::{CellSummary, Conclusion, Finding, Judgement, Status, Verdict};
+use bench_format::verdict::{
+    CellSummary, Conclusion, Finding, Judgement, Ranking, Status, Verdict,
+};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use self::figures::Figures;
 use crate::formats::grid::{FEW_SAMPLES, Grid, Shown, projection_tables};
-use crate::formats::{data_formats, words};
+use crate::formats::{data_formats, findings, ranking, words};
 use crate::judged::Judged;
 use crate::judged::Sound;
 
@@ -160,7 +162,7 @@ fn gallery(heading: &str, figures: Figures) -> Markup {
 
 /// Each entry also says how it compares with the fastest of its row, so the shade is never all.
 fn heat_map(grid: &Grid) -> Markup {
-    let time = |cell: Option<&CellSummary>| Some(Shown::Median.figure(cell?)?.approximately());
+    let time = |cell: Option<&CellSummary>| Some(grid.figure(cell?)?.approximately());
     let row = |(point, cells): &(String, Vec<Option<&CellSummary>>)| {
         // No timing ratio crosses hosts.
         let fastest = |beside: Option<&CellSummary>| {
@@ -174,11 +176,11 @@ fn heat_map(grid: &Grid) -> Markup {
         html! {
             td { (printable(point)) }
             @for &cell in cells {
-                @match time(cell).map(|time| time / fastest(cell)) {
+                @match time(cell).map(|time| if time == fastest(cell) { 1.0 } else { time / fastest(cell) }) {
                     Some(factor) => td.heat style={ "--heat: " (format!("{:.0}%", (factor.log10() * 22.0).min(60.0))) } {
-                        (Shown::Median.entry(cell)) br; small { (format!("{factor:.0$}×", usize::from(factor < 10.0))) }
+                        (grid.entry(cell)) br; small { (format!("{factor:.0$}×", usize::from(factor < 10.0))) }
                     },
-                    None => td.heat.alarm[cell.is_some()] { @if cell.is_some() { "✕ " } (Shown::Median.entry(cell)) },
+                    None => td.heat.alarm[cell.is_some()] { @if cell.is_some() { "✕ " } (grid.entry(cell)) },
                 }
             }
         }
@@ -191,18 +193,53 @@ fn heat_map(grid: &Grid) -> Markup {
         .any(|cell| cell.shard.is_some());
     html! {
         h2 { "Matrix" }
-        (table(&[&[Shown::Median.title()], &grid.subjects[..]].concat(), grid.rows.iter().map(row)))
-        p.aside { "The factor and the shade compare with the fastest in the row" @if is_sharded { " that ran in the same shard" } "." @if grid.has_few_samples() { " " (FEW_SAMPLES) "." } }
+        (table(&grid.headings(), grid.rows.iter().map(row)))
+        p.aside { "The factor and the shade compare with the lowest in the row" @if is_sharded { " that ran in the same shard" } "." @if grid.has_few_samples() { " " (FEW_SAMPLES) "." } }
+    }
+}
+
+fn ranking_table(ranking: &Ranking) -> Markup {
+    let columns = [ranking::columns(ranking), vec!["spread".into()]].concat();
+    let rows = ranking::rows(ranking).map(|(row, spread)| cells(row.into_iter().chain([spread])));
+    html! {
+        h2 { "Ranking" }
+        (table(&columns, rows))
+        @for tie in ranking::ties(ranking) { p { (printable(&tie)) } }
+    }
+}
+
+/// A bar for each function, to the right of the middle if its count rose.
+fn functions(finding: &Finding) -> Markup {
+    let sizes = finding
+        .functions
+        .iter()
+        .map(|change| change.subject.abs_diff(change.baseline));
+    let largest = sizes.clone().max().unwrap_or(1) as f64;
+    html! {
+        @for (change, size) in finding.functions.iter().zip(sizes) {
+            @let [difference, ..] = findings::function_row(change);
+            .function {
+                code { (printable(&change.function)) } span { (difference) }
+                .track { .bar.rose[change.subject > change.baseline] style={ "width: " (format!("{:.1}%", 50.0 * size as f64 / largest)) } {} }
+            }
+        }
     }
 }
 
 fn finding(finding: &Finding) -> Markup {
+    // The change is the headline, and its interval and values follow.
+    let figure = findings::figure(finding);
+    let (headline, rest) = match finding.change.as_ref().and(figure.find('%')) {
+        Some(end) => figure.split_at(end + 1),
+        None => (figure, ""),
+    };
     html! {
         article {
             h3 { (badge(finding.result.into())) " " (printable(&words::gate(finding))) small { " " (printable(&words::cells(finding))) } }
-            p { span.figure { (words::figure(finding)) } " " (printable(&words::threshold(finding))) ", " (finding.basis) }
+            p { span.figure { (headline) } (rest) @if rest.is_empty() { " " } @else { br; } (printable(&findings::threshold(finding))) ", " (finding.basis) }
             @if let Some(chart) = figures::against_threshold(finding) { (chart) }
             p.aside { (words::counts(finding)) @for detail in &finding.details { br; (printable(detail)) } }
+            (functions(finding))
         }
     }
 }
@@ -215,9 +252,8 @@ fn bundle(sound: Sound) -> Markup {
         ..
     } = sound;
     // A pass that has no figure has nothing to draw, and a matrix has dozens.
-    let (bare, mut findings): (Vec<_>, Vec<_>) = verdict
-        .findings
-        .iter()
+    let (bare, mut findings): (Vec<_>, Vec<_>) = findings::in_order(verdict)
+        .into_iter()
         .partition(|finding| finding.result == Judgement::Pass && finding.value.is_none());
     let mut bare_passes = IndexMap::<_, u64>::new();
     bare.into_iter()
@@ -262,7 +298,8 @@ fn bundle(sound: Sound) -> Markup {
         .iter()
         .map(|corpus| ("corpus pin", format!("{}: {}", corpus.name, corpus.sha256)));
     html! {
-        @if let Some(grid) = Grid::of(evidence) { (heat_map(&grid)) }
+        @if let Some(ranking) = &verdict.ranking { (ranking_table(ranking)) }
+        @for grid in Grid::all(verdict, Shown::Median) { (heat_map(&grid)) }
         @if !evidence.formats.is_empty() {
             h2 { "Formats" }
             (table(&data_formats::COLUMNS, evidence.formats.iter().map(data_formats::row).map(cells)))
@@ -273,6 +310,8 @@ fn bundle(sound: Sound) -> Markup {
         h2 { "Gates" }
         .grid { @for shown in findings.iter().take(MOST_FINDINGS) { (finding(shown)) } }
         (left_out(findings.len(), MOST_FINDINGS))
+        @for mean in findings::geometric_means(verdict) { p { (printable(&mean)) "." } }
+        @if let Some(note) = findings::blind_spots(verdict) { p.aside { "Note: " (note) "." } }
         @for (gate, &count) in bare_passes.iter().take(MOST_FINDINGS) {
             p { (badge(Conclusion::Pass)) " " b { (printable(gate)) } " in " (counted(count, "cell")) }
         }

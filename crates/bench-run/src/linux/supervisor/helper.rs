@@ -173,13 +173,7 @@ impl Helper {
                 .split(|&byte| byte == b'=')
                 .next()
                 .unwrap_or_default();
-            (job.inherit_env || name == b"PATH")
-                && !job
-                    .env
-                    .iter()
-                    .map(|(own, _)| own)
-                    .chain(&job.withheld)
-                    .any(|other| other.as_bytes() == name)
+            job.inherits(name)
         });
         let envp: Vec<_> = inherited.chain(&own).collect();
         let (pinned, others) = self.split_cpus(&job.cpus)?;

@@ -1,5 +1,8 @@
 //! What the runner and its helper say to each other.
 
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use bench_format::digest::Digest;
@@ -23,6 +26,24 @@ pub struct Job {
     pub copy_to: Option<PathBuf>,
     pub timeout_ns: u64,
     pub cpus: Vec<usize>,
+}
+
+impl Job {
+    /// Whether it gets the runner's value of the variable `name`.
+    pub fn inherits(&self, name: &[u8]) -> bool {
+        let mut replaced = self.env.iter().map(|(own, _)| own).chain(&self.withheld);
+        (self.inherit_env || name == b"PATH") && !replaced.any(|other| other.as_bytes() == name)
+    }
+
+    /// All the variables that it gets.
+    pub fn environment(&self) -> BTreeMap<OsString, OsString> {
+        let inherited = env::vars_os().filter(|(name, _)| self.inherits(name.as_encoded_bytes()));
+        let own = self
+            .env
+            .iter()
+            .map(|(name, value)| (name.into(), value.into()));
+        inherited.chain(own).collect()
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -212,7 +212,7 @@ mod tests {
             &FileChoice::default(),
             Needs::Records,
             scratch.path().join("copy"),
-            &Progress::start(),
+            &Progress::start(true),
         )
         .unwrap();
 
