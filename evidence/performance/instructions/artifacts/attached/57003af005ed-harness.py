@@ -3,16 +3,20 @@
 import json
 import subprocess
 import sys
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 RUNNER = str(ROOT / "target/release/bench-run")
 ADMITTER = str(ROOT / "target/release/bench-admit")
+BENCH = str(ROOT / "target/release/bench")
 HEADER = 'version = 1\nname = "inner"\nhost.allow_unknown_kind = true\n'
 WORK = Path(sys.argv[1])
 
+SPIN, HOG = WORK / "spin", WORK / "hog"
 Argv = Sequence[str | Path]
 
 
@@ -62,3 +66,39 @@ def leave_report(name: str, **metrics: float) -> None:
     """For a subject to copy to its report channel."""
     lines = [json.dumps({"metric": metric, "value": round(value)}) + "\n" for metric, value in metrics.items()]
     (WORK / f"{name}.jsonl").write_text("".join(lines))
+
+
+def bench(command: str, *arguments: str) -> Any:
+    """The verdict of the everyday command."""
+    flags = ["--format=json", f"--evidence-dir={WORK / 'evidence'}"]
+    return json.loads(run([BENCH, command, *flags, *arguments], codes=(0, 1, 3)))
+
+
+def compile_c(program: Path) -> None:
+    run(["cc", "-O2", "-static", "-o", program, Path(__file__).with_name(f"{program.name}.c")])
+
+
+def steps_for(seconds: Sequence[float]) -> list[int]:
+    """Builds `SPIN`, and finds the steps with which it takes each of these times."""
+    compile_c(SPIN)
+    export, steps = WORK / "calibration.json", 4_000_000
+    run(["hyperfine", "-N", "--style=none", "--runs=100", "--export-json", export, f"{SPIN} 0", f"{SPIN} {steps}"])
+    start_up, trial = (result["median"] for result in json.loads(export.read_text())["results"])
+    return [round(steps * (wanted - start_up) / (trial - start_up)) for wanted in seconds]
+
+
+@contextmanager
+def beside_hogs() -> Iterator[None]:
+    compile_c(HOG)
+    with ExitStack() as stack:
+        for seed in range(3):
+            process = stack.enter_context(subprocess.Popen([HOG, str(seed + 1)]))
+            stack.callback(process.kill)
+        yield
+
+
+@contextmanager
+def timed(times_ns: list[int]) -> Iterator[None]:
+    start = time.perf_counter_ns()
+    yield
+    times_ns.append(time.perf_counter_ns() - start)
