@@ -9,9 +9,9 @@ use clap::Args;
 use clap::builder::NonEmptyStringValueParser as Given;
 
 use crate::error::Error;
-use crate::gate::{self, NoSlower};
+use crate::gate::{self, NoSlower, Patience};
 use crate::parameters::{self, Point, mentions};
-use crate::session::Session;
+use crate::session::{Session, Spec};
 
 #[derive(Args)]
 pub struct Compare {
@@ -51,6 +51,11 @@ pub struct Compare {
     /// Count runs whatever their exit code
     #[arg(long, short)]
     ignore_failure: bool,
+    /// hyperfine's flag for no shell. There is none unless a command needs it
+    #[arg(short = 'N', hide = true)]
+    _no_shell: bool,
+    #[command(flatten)]
+    patience: Patience,
     #[command(flatten)]
     session: Session,
 }
@@ -65,7 +70,7 @@ struct Entry<'a> {
 
 impl Compare {
     pub fn run(self) -> Result<u8, Error> {
-        self.session.conclude_draft(&self.spec()?)
+        self.session.conclude(&Spec::draft(self.spec()?)?)
     }
 
     fn spec(&self) -> Result<String, Error> {
@@ -82,6 +87,7 @@ impl Compare {
 
         let mut spec =
             gate::header("compare") + &format!("\n[protocol]\nrank = {}\n", quoted(&self.metric));
+        spec += &self.patience.keys();
         spec.extend(self.warmup.map(|count| format!("warmups = {count}\n")));
         spec.extend(self.runs.map(|count| format!("samples = {count}\n")));
         if self.ignore_failure {
@@ -179,7 +185,7 @@ impl Compare {
             {
                 return Err(Error::Usage(format!(
                     "the commands take turns, so every --setup runs first, and all would get what the last one left; \
-                     have it write to a path with {placeholder} in it and name that path in the command, or use --prepare"
+                     have it write to a path with {placeholder} in it and name that path in the command"
                 )));
             }
         }

@@ -1,6 +1,7 @@
 //! The parts that all the specs of `bench` share.
 
 use bench_format::draft::quoted;
+use bench_format::limits;
 use bench_format::number::{Quantity, Unit};
 
 pub fn header(name: &str) -> String {
@@ -8,6 +9,34 @@ pub fn header(name: &str) -> String {
         "version = 1\nname = {}\n\n[host]\nallow_unknown_kind = true\n",
         quoted(name)
     )
+}
+
+#[derive(clap::Args)]
+pub struct Patience {
+    /// Pass on under 60 rounds only after this long; more finds rarer slowdowns [default: 5s]
+    #[arg(long, value_name = "TIME")]
+    min_time: Option<String>,
+    /// Give up on an undecided gate after this long [default: a minute, or 200 rounds if that is more]
+    #[arg(long, value_name = "TIME")]
+    max_time: Option<String>,
+}
+
+impl Patience {
+    /// For `[protocol]`.
+    pub fn keys(&self) -> String {
+        let least = self
+            .min_time
+            .iter()
+            .map(|time| format!("min_time = {}\n", quoted(time)));
+        let most = self.max_time.iter().map(|time| {
+            format!(
+                "max_time = {}\nmax_samples = {}\n",
+                quoted(time),
+                limits::CONFIDENCE_ROUNDS
+            )
+        });
+        least.chain(most).collect()
+    }
 }
 
 /// A `ratio` gate.

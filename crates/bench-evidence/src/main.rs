@@ -1,13 +1,18 @@
 //! The everyday command. It writes a spec, and starts `bench-run` and `bench-admit`. It measures
 //! nothing and judges nothing.
 
+mod bisect;
 mod compare;
+mod diff;
 mod error;
 mod gate;
+mod git;
 mod output;
 mod parameters;
 mod programs;
+mod revisions;
 mod run;
+mod search;
 mod session;
 
 use std::process::ExitCode;
@@ -17,7 +22,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Error;
 
-/// Compares commands, with evidence that anyone can check.
+/// Compares commands and revisions, with evidence that anyone can check.
 #[derive(Parser)]
 #[command(name = "bench", version, arg_required_else_help = true)]
 #[command(
@@ -31,7 +36,11 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Rank commands; with --at-most, gate the first against the last
-    Compare(compare::Compare),
+    Compare(Box<compare::Compare>),
+    /// Gate the working tree against a base
+    Diff(diff::Diff),
+    /// Find the first commit that is slower than a good one
+    Bisect(bisect::Bisect),
     /// Run a spec, and judge its bundle against that spec
     Run(run::Run),
     /// Print a completion script for a shell
@@ -41,6 +50,8 @@ enum Command {
 fn main() -> ExitCode {
     let code = match Cli::parse().command {
         Command::Compare(compare) => compare.run(),
+        Command::Diff(diff) => diff.run(),
+        Command::Bisect(bisect) => bisect.run(),
         Command::Run(run) => run.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -34,7 +34,7 @@ impl Run {
         // A pipe can be read only once.
         let path = self.spec.is_file().then_some(self.spec.as_path());
         self.session.conclude(&Spec {
-            text: &text,
+            text,
             path,
             flags: values.chain(gates).collect(),
         })

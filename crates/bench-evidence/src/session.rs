@@ -3,9 +3,10 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use bench_format::load;
+use bench_format::verdict::Verdict;
 use clap::Args;
 
 use crate::error::Error;
@@ -23,62 +24,86 @@ pub struct Session {
     evidence_dir: Option<PathBuf>,
     /// Print the spec, and run nothing
     #[arg(long)]
-    pub print_spec: bool,
+    print_spec: bool,
 }
 
 pub struct Spec<'a> {
-    pub text: &'a [u8],
+    pub text: Vec<u8>,
     /// `None` for one that `bench` wrote, which runs in the present folder.
     pub path: Option<&'a Path>,
     /// For the runner and the admitter alike.
     pub flags: Vec<String>,
 }
 
-impl Session {
-    /// For a spec that `bench` wrote. Returns the exit code.
-    pub fn conclude_draft(&self, text: &str) -> Result<u8, Error> {
-        load::plan(text, None).map_err(|error| Error::Usage(error.message))?;
-        self.conclude(&Spec {
-            text: text.as_bytes(),
+fn admitter(format: &str) -> Result<Command, Error> {
+    let mut admitter = programs::command("bench-admit")?;
+    admitter.arg(format!("--format={format}"));
+    Ok(admitter)
+}
+
+impl Spec<'_> {
+    /// One that `bench` wrote.
+    pub fn draft(text: String) -> Result<Self, Error> {
+        load::plan(&text, None).map_err(|error| Error::Usage(error.message))?;
+        Ok(Self {
+            text: text.into(),
             path: None,
             flags: Vec::new(),
         })
     }
 
+    pub fn verdict(&self, bundle: &Path) -> Result<Verdict, Error> {
+        let mut admitter = admitter("json")?;
+        admitter.stdout(Stdio::piped());
+        let json = self.admit(admitter, bundle)?.stdout;
+        serde_json::from_slice(&json)
+            .map_err(|error| Error::io("read the verdict on", bundle)(error.into()))
+    }
+
+    fn admit(&self, mut admitter: Command, bundle: &Path) -> Result<Output, Error> {
+        // The text that was read before the run, since a subject could have changed the file.
+        programs::finish(
+            admitter
+                .args(["--spec", "/dev/stdin"])
+                .args(&self.flags)
+                .arg(bundle),
+            &self.text,
+        )
+    }
+}
+
+impl Session {
     /// Returns the exit code.
     pub fn conclude(&self, spec: &Spec) -> Result<u8, Error> {
-        if self.print_spec {
-            output::print(&String::from_utf8_lossy(spec.text));
+        if !self.is_to_run(spec)? {
             return Ok(0);
         }
-        // Before the run, so that a mistyped format wastes no time.
-        let mut trial = self.admitter()?;
-        if !programs::finish(trial.arg("--version").stdout(Stdio::null()), b"")?
-            .status
-            .success()
-        {
-            return Err(Error::NoBundle);
+        self.show(spec, &self.measure(spec)?)
+    }
+
+    /// False if the spec was only to be printed.
+    pub fn is_to_run(&self, spec: &Spec) -> Result<bool, Error> {
+        if self.print_spec {
+            output::print(&String::from_utf8_lossy(&spec.text));
+            return Ok(false);
         }
-        let bundle = self.measure(spec)?;
-        let mut admitter = self.admitter()?;
-        // The text that was read before the run, since a subject could have changed the file.
-        admitter
-            .args(["--spec", "/dev/stdin"])
-            .args(&spec.flags)
-            .arg(&bundle);
-        let status = programs::finish(&mut admitter, spec.text)?.status;
+        // Before the run, so that a mistyped format wastes no time.
+        let mut trial = admitter(&self.format)?;
+        let knows_format = programs::finish(trial.arg("--version").stdout(Stdio::null()), b"")?
+            .status
+            .success();
+        knows_format.then_some(true).ok_or(Error::NoBundle)
+    }
+
+    /// Prints the verdict, and returns its exit code.
+    pub fn show(&self, spec: &Spec, bundle: &Path) -> Result<u8, Error> {
+        let status = spec.admit(admitter(&self.format)?, bundle)?.status;
         output::say(&format!("the evidence is in {}", bundle.display()));
         Ok(status.code().map_or(2, |code| code as u8))
     }
 
-    fn admitter(&self) -> Result<Command, Error> {
-        let mut admitter = programs::command("bench-admit")?;
-        admitter.arg(format!("--format={}", self.format));
-        Ok(admitter)
-    }
-
     /// Returns the bundle, which need not be complete.
-    fn measure(&self, spec: &Spec) -> Result<PathBuf, Error> {
+    pub fn measure(&self, spec: &Spec) -> Result<PathBuf, Error> {
         let mut runner = programs::command("bench-run")?;
         runner.arg(
             spec.path
@@ -88,7 +113,7 @@ impl Session {
             .args(["--quiet", "--allow-unknown-hardware", "--evidence-dir"])
             .arg(self.evidence_dir()?);
         let mut path =
-            programs::finish(runner.args(&spec.flags).stdout(Stdio::piped()), spec.text)?.stdout;
+            programs::finish(runner.args(&spec.flags).stdout(Stdio::piped()), &spec.text)?.stdout;
         match path.pop() {
             Some(b'\n') => Ok(OsString::from_vec(path).into()),
             _ => Err(Error::NoBundle),

@@ -53,6 +53,7 @@ impl Ending<'_> {
                 Incident::TimedOut => (Outcome::Timeout, "it ran past the timeout"),
                 Incident::LeftProcesses => (Outcome::LeakedProcess, "it left a process running"),
                 Incident::NotStarted => (Outcome::Error, "it could not be started"),
+                Incident::BuildFailed => (Outcome::Error, "its `build` failed"),
                 Incident::PrepareFailed => (Outcome::Error, "its `prepare` hook failed"),
                 Incident::NoOutput => (Outcome::Error, "it left no plain files at {output}"),
                 Incident::BadReport => (Outcome::Error, "its report is not valid"),

@@ -7,6 +7,7 @@ mod commands;
 mod inputs;
 mod linux;
 mod measure;
+mod revisions;
 mod session;
 mod workload;
 

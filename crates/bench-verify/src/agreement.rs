@@ -1,9 +1,11 @@
 //! Stage 2: this is the run that was agreed, by `--spec`, `--set` and `--commit`.
 
+use std::collections::HashSet;
+
 use bench_format::digest::Digest;
 use bench_format::layout::{RUN, SPEC};
 use bench_format::plan::{Params, Plan};
-use bench_format::run::{Checkout, Run};
+use bench_format::run::{Checkout, RevisionRecord, Run};
 use bench_format::verdict::ProblemCode as Code;
 
 use crate::problems::Problems;
@@ -67,8 +69,24 @@ pub(crate) fn check_params(plan: &Plan, run: &Run, agreed: &Params, problems: &m
     }
 }
 
-pub(crate) fn check_commit(run: &Run, agreed: &str, problems: &mut Problems) {
+pub(crate) fn check_commit(plan: &Plan, run: &Run, agreed: &str, problems: &mut Problems) {
+    let is_agreed = |side: &RevisionRecord| side.commit.starts_with(agreed) && !side.uncommitted;
+    let judged: HashSet<_> = plan
+        .all_checks
+        .keys()
+        .map(|check| &plan.cells[plan.sides(check).subject].key)
+        .collect();
+    let other_side = run
+        .revisions
+        .iter()
+        .find(|side| judged.contains(&side.cell) && !is_agreed(side));
     let cause = match &run.checkout {
+        _ if let Some(side) = other_side => {
+            let changes = if side.uncommitted { ", with uncommitted changes" } else { "" };
+            format!("{} ran on {}{changes}", side.cell, side.commit)
+        }
+        // Nothing ran in the spec's checkout.
+        _ if plan.subjects.iter().all(|subject| subject.revision.is_some()) => return,
         None => "its spec was not in a git checkout".into(),
         Some(Checkout { commit, .. }) if !commit.starts_with(agreed) => {
             format!("it ran on {commit}")

@@ -10,6 +10,7 @@ use bench_format::run::{Footprint, Halves, Outcome, Run, Sample};
 use bench_format::schedule::Turn;
 
 use crate::circumstances::Circumstances;
+use crate::endings::Endings;
 use crate::in_process::InProcess;
 use crate::series::Series;
 
@@ -22,6 +23,7 @@ pub struct CellRuns {
     pub failure: Option<FailedRun>,
     series: Vec<(Metric, Source, Series)>,
     pub(crate) circumstances: Circumstances,
+    pub endings: Endings,
     pub(crate) first_output: Option<Output>,
     /// Some later `ok` run's output was unlike the first's.
     pub output_varies: bool,
@@ -113,8 +115,10 @@ impl CellRuns {
         });
         let mut runs = Self {
             series: series.collect(),
+            endings: Endings::new(plan, cell),
             ..Self::default()
         };
+
         runs.circumstances.empty_storage = footprint.is_some_and(|size| size.stored_bytes == 0);
         runs
     }
@@ -137,6 +141,7 @@ impl CellRuns {
             self.outputs.insert(sample.stdout_sha256);
         }
         self.circumstances.add(sample, run);
+        self.endings.add(sample);
         let output = Output {
             stdout_sha256: sample.stdout_sha256,
             files_sha256: sample.files_sha256,

@@ -1,7 +1,5 @@
 //! What the runs of one cell say of how they were measured. Where a sample is silent, the worse is assumed.
 
-use std::collections::BTreeSet;
-
 use bench_format::run::{RssMethod, Run, Sample};
 
 /// Each is true if it is true of any run that was `ok`.
@@ -15,7 +13,6 @@ pub(crate) struct Circumstances {
     /// Its `storage` has files from before the runner started, beside new ones.
     pub old_among_new_files: bool,
     pub only_old_files: bool,
-    pub exit_codes: BTreeSet<Option<i32>>,
 }
 
 impl Circumstances {
@@ -31,7 +28,6 @@ impl Circumstances {
             Some(RssMethod::Wait4 | RssMethod::SampledTree)
         );
         self.unwatched |= sample.unwatched;
-        self.exit_codes.insert(sample.exit_code);
         self.empty_storage |= sample.file_count.unwrap_or(0) == 0;
         if format.sizes_storage_after_each_run {
             self.empty_storage |= sample.stored_bytes.unwrap_or(0) == 0;

@@ -53,7 +53,7 @@ pub(crate) fn read(
         agreement::check_params(&plan, &run, &agreed.params, problems);
     }
     if let Some(commit) = demands.commit {
-        agreement::check_commit(&run, commit, problems);
+        agreement::check_commit(&plan, &run, commit, problems);
     }
     if let Some(shard) = run.shard {
         if !problems.require(shard.is_valid(), Code::SchemaViolation, || {

@@ -141,6 +141,9 @@ impl<'a> Cells<'a> {
                 "run as root, outside a container".into()
             }
             Outcome::Skipped => "fix the run that failed before it, and run again".into(),
+            _ if failure.cause.contains("`build`") => {
+                "bench-run printed the end of the build's output".into()
+            }
             Outcome::GuardTripped => format!(
                 "{}.logs, beside the bundle where it was made, names each launch; a phase that needs the program can `allow` it",
                 run.id

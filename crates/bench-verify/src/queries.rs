@@ -6,6 +6,7 @@ use bench_format::schedule::Schedule;
 use bench_format::verdict::{Problem, Signer};
 
 use crate::admitted::Admitted;
+
 use crate::problems::Problems;
 use crate::samples;
 

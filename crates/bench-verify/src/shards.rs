@@ -212,6 +212,10 @@ impl Admitted {
                 ours.checkout != theirs.checkout,
                 "another commit, or changes to it",
             ),
+            (
+                has_other_revisions(ours, theirs),
+                "another revision of a subject",
+            ),
             (ours.params != theirs.params, "other --set values"),
             (count(ours) != count(theirs), "another number of shards"),
             (
@@ -229,6 +233,17 @@ impl Admitted {
             .find(|(differs, _)| *differs)
             .map(|(_, what)| what)
     }
+}
+
+/// A branch may have moved between two shards.
+fn has_other_revisions(ours: &Run, theirs: &Run) -> bool {
+    ours.revisions.iter().any(|own| {
+        let mut namesakes = theirs
+            .revisions
+            .iter()
+            .filter(|other| other.name == own.name);
+        namesakes.any(|other| (&other.commit, &other.tree) != (&own.commit, &own.tree))
+    })
 }
 
 fn name(part: &Admitted) -> String {

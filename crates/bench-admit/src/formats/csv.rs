@@ -8,7 +8,8 @@ use bench_format::metric::Metric;
 use bench_format::text::printable;
 use bench_format::verdict::Evidence;
 
-pub fn render(evidence: &Evidence) -> Result<Vec<u8>, Box<dyn Error>> {
+/// A ranking by another metric adds its median.
+pub fn render(evidence: &Evidence, ranked: Option<&Metric>) -> Result<Vec<u8>, Box<dyn Error>> {
     let others: BTreeSet<_> = evidence
         .cells
         .iter()
@@ -19,6 +20,7 @@ pub fn render(evidence: &Evidence) -> Result<Vec<u8>, Box<dyn Error>> {
         .into_iter()
         .chain(others.into_iter().map(String::as_str))
         .collect();
+    let ranked = ranked.filter(|&metric| *metric != Metric::Wall);
     let mut table = csv::Writer::from_writer(Vec::new());
     table.write_record(
         axes.iter()
@@ -32,7 +34,8 @@ pub fn render(evidence: &Evidence) -> Result<Vec<u8>, Box<dyn Error>> {
                 "first_ns",
                 "last_ns",
             ])
-            .map(|name| as_text(name)),
+            .map(|name| as_text(name))
+            .chain(ranked.map(|metric| as_text(&format!("median_{metric}")))),
     )?;
     for cell in &evidence.cells {
         let wall = cell.metrics.get(&Metric::Wall).map(|wall| {
@@ -48,13 +51,19 @@ pub fn render(evidence: &Evidence) -> Result<Vec<u8>, Box<dyn Error>> {
         let figures = wall
             .map(|figures| figures.map(|figure| figure.approximately().to_string()))
             .unwrap_or_default();
+        let median = |metric| {
+            cell.metrics.get(metric).map_or(String::new(), |found| {
+                found.median.approximately().to_string()
+            })
+        };
         let values = axes
             .iter()
             .map(|axis| as_text(cell.cell.get(axis).unwrap_or_default()));
         table.write_record(
             values
                 .chain([cell.status.to_string(), cell.samples.to_string()])
-                .chain(figures),
+                .chain(figures)
+                .chain(ranked.map(median)),
         )?;
     }
     Ok(table.into_inner()?)

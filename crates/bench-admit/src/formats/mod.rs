@@ -61,7 +61,8 @@ impl Format {
                 Vec::new()
             }
             (Self::Csv, Some(sound)) => {
-                csv::render(sound.evidence).map_err(Error::format("csv"))?
+                let ranked = verdict.ranking.as_ref().map(|ranking| &ranking.metric);
+                csv::render(sound.evidence, ranked).map_err(Error::format("csv"))?
             }
             (Self::Parquet, Some(sound)) => parquet::render(sound)?,
             (Self::Hyperfine, Some(sound)) => output::json(&hyperfine::render(sound)?),

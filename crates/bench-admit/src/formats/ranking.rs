@@ -53,9 +53,7 @@ fn ratio(ranked: &Ranked) -> String {
         return "-".into();
     };
     let bounds = match (&ranked.interval, &ranked.range) {
-        (_, Some([low, high])) if low.exact == high.exact && ranked.samples > 1 => {
-            " in every round".into()
-        }
+        (_, Some([low, high])) if low.exact == high.exact => " in every round".into(),
         (Some([low, high]), _) => format!(" (99% interval: {} to {})", low.display, high.display),
         (None, Some([low, high])) => format!(" (rounds: {} to {})", low.display, high.display),
         (None, None) => String::new(),
@@ -94,7 +92,7 @@ pub fn ties(ranking: &Ranking) -> impl Iterator<Item = String> {
             ""
         };
         format!(
-            "`{}` and `{}` can't be told apart with 99% confidence in {rounds}{advice}.",
+            "The typical runs of `{}` and `{}` can't be told apart with 99% confidence in {rounds}{advice}.",
             pair[0].cell, pair[1].cell
         )
     })

@@ -1,10 +1,12 @@
 //! Phrases that the formats for people share. They are plain text: each format escapes them.
 
-use bench_format::cell::{Cell, SHARD};
+use std::collections::HashSet;
+
+use bench_format::cell::{Cell, SHARD, SUBJECT};
 use bench_format::display::{Rounding, with_unit};
 use bench_format::metric::Metric;
 use bench_format::number::{Unit, exact};
-use bench_format::run::{Checkout, Host, Virtualisation};
+use bench_format::run::{Checkout, Host, RevisionRecord, Virtualisation};
 use bench_format::text::{counted, grouped};
 use bench_format::verdict::{CellSummary, Evidence, Finding, Verdict};
 
@@ -102,6 +104,31 @@ pub fn commit(checkout: Option<&Checkout>) -> String {
     })
 }
 
+/// Once for each subject and tree.
+fn revisions(evidence: &Evidence) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let distinct = evidence
+        .revisions
+        .iter()
+        .filter(|side| seen.insert((side.cell.get(SUBJECT), &side.commit, &side.tree)));
+    let line = |side: &RevisionRecord| {
+        let [commit, tree] =
+            [&side.commit, &side.tree].map(|id| id.chars().take(7).collect::<String>());
+        let changes = if side.uncommitted {
+            " with uncommitted changes"
+        } else {
+            ""
+        };
+        let first_file = side.code.as_ref().and_then(|code| code.own.first());
+        let ran = first_file.map_or(String::new(), |file| format!(", ran its own {file}"));
+        format!(
+            "{}: {commit}{changes} (tree {tree}){ran}",
+            side.cell.get(SUBJECT).unwrap_or_default()
+        )
+    };
+    distinct.map(line).collect()
+}
+
 pub fn host(host: &Host) -> String {
     let parts = [
         host.cpu_model.clone(),
@@ -128,6 +155,10 @@ pub fn facts(bundle: &str, evidence: &Evidence) -> Vec<(&'static str, String)> {
         ),
         ("commit", commit(evidence.checkout.as_ref())),
     ];
+    if !evidence.revisions.is_empty() {
+        facts.pop();
+        facts.extend(revisions(evidence).into_iter().map(|side| ("side", side)));
+    }
     if evidence.shards.is_empty() {
         facts.insert(
             1,
@@ -271,7 +302,7 @@ pub const RUN_COLUMNS: [&str; 12] = [
     "min",
     "max",
     "p95",
-    "first",
+    "first, or warm-up",
     "last",
     "CPU, median",
     "memory, max",

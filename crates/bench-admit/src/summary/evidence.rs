@@ -72,6 +72,7 @@ pub(super) fn of(whole: &Reconciled) -> Evidence {
             .map(|run| &run.host)
             .fold(run.host.clone(), in_common),
         checkout: run.checkout.clone(),
+        revisions: runs().flat_map(|run| run.revisions.clone()).collect(),
         signer: first
             .signer()
             .cloned()

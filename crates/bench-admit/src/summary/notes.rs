@@ -85,6 +85,22 @@ fn on_baselines(part: &Admitted) -> Vec<String> {
                 ));
             }
         };
+        // Revisions have their own proof of what they ran, and their own comparison of output.
+        if [own, other]
+            .iter()
+            .any(|&cell| plan.subject_of(cell).revision.is_some())
+        {
+            let is_compared = plan
+                .checks_of(own)
+                .iter()
+                .any(|&check| plan.must_print_alike(check).is_some());
+            if is_compared && part.runs(other).endings.vary_in_output() {
+                note(
+                    "were not held to the same output, since that of the second varies from run to run",
+                );
+            }
+            continue;
+        }
         if launch(part, &programs, own)
             .is_some_and(|own| Some(own) == launch(part, &programs, other))
         {

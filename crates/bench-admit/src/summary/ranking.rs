@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use bench_format::TiVec;
-use bench_format::display::{Rounding, of_metric, ratio_beside};
+use bench_format::display::{Rounding, fixed, of_metric, significant};
 use bench_format::gate::Statistic;
 use bench_format::ids::CellId;
 use bench_format::interval::Ratios;
 use bench_format::metric::Metric;
-use bench_format::number::{Exact, Quantity, approximately, exact, fraction};
+use bench_format::number::{Exact, approximately, exact, fraction};
 use bench_format::paired::REPEATS;
 use bench_format::plan::CommandLine;
 use bench_format::text::counted;
@@ -155,14 +155,17 @@ fn add_ratio(ranked: &mut Ranked, entrant: &Entrant, first: &Entrant) {
     };
     let ratio = &entrant.median / &first.median;
     // A ratio near 1 needs more places than three digits give.
-    let fineness = Quantity::constant(if ratio < fraction(101, 100) {
-        "1.001"
-    } else {
-        "1"
-    })
-    .value;
-    let figure =
-        |value: &Exact, rounding| Figure::new(value, ratio_beside(value, &fineness, rounding));
+    let is_near_one = ratio < fraction(101, 100);
+    let figure = |value: &Exact, rounding| {
+        Figure::new(
+            value,
+            if is_near_one {
+                fixed(value, 4, rounding)
+            } else {
+                significant(value, rounding)
+            },
+        )
+    };
     // The ratio of the medians can lie outside the interval of the rounds' ratios, which then grows to hold it.
     let around = |[low, high]: [Exact; 2]| {
         [
@@ -171,7 +174,7 @@ fn add_ratio(ranked: &mut Ranked, entrant: &Entrant, first: &Entrant) {
         ]
     };
     ranked.interval = ratios.interval(&ranking::risk()).map(around);
-    ranked.range = Some(around(ratios.range()));
+    ranked.range = (ratios.sorted().len() > 1).then(|| around(ratios.range()));
     ranked.ratio = Some(figure(&ratio, Rounding::Nearest));
 }
 
@@ -207,6 +210,14 @@ fn remarks(metric: &Metric, entrant: &Entrant, totals: &Totals) -> Vec<String> {
         remarks.push(format!(
             "{outliers} of {} lay far from the rest; the machine may be busy, or the command is sometimes slow",
             counted(distances.len() as u64, "run")
+        ));
+    }
+    if let Some(mean) = entrant.series.statistic(Statistic::Mean)
+        && approximately(&mean) > 1.25 * median
+    {
+        remarks.push(format!(
+            "it is ranked by its median, and its mean is far higher: {}",
+            of_metric(&mean, metric, 3)
         ));
     }
     if let Some(first) = entrant.series.statistic(Statistic::First)

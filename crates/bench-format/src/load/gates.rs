@@ -57,7 +57,14 @@ fn add(
         let message = "cells that run sequentially share no rounds; say `confidence = \"none\"` to compare one statistic";
         require(!plan.has_phases(), &["confidence"], message)?;
     }
+    let compares = kind == GateKind::Ratio;
+    require(
+        compares || shared.same_output.is_none(),
+        &["same_output"],
+        "`same_output` is for a `ratio`",
+    )?;
     let gate = Gate {
+        same_output: shared.same_output,
         id,
         kind,
         rule,

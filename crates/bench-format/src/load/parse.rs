@@ -13,7 +13,7 @@ use crate::gate::{GateKind, KindKeys};
 use crate::limits;
 use crate::text::suggestion;
 
-const SHARED_GATE_KEYS: [&str; 4] = ["id", "subject", "where", "advisory"];
+const SHARED_GATE_KEYS: [&str; 5] = ["id", "subject", "where", "same_output", "advisory"];
 
 /// The text of a spec file.
 pub fn spec_text(bytes: &[u8]) -> Result<&str, SpecError> {

@@ -80,6 +80,8 @@ pub struct SharedGateKeys {
     /// Only the cells with these values.
     #[serde(default, rename = "where")]
     pub only: IndexMap<String, Scalar>,
+    /// Whether the subject must print what its baseline does. The default is `true` for two revisions.
+    pub same_output: Option<bool>,
     /// Reported, and kept out of the verdict.
     #[serde(default)]
     pub advisory: bool,

@@ -20,6 +20,10 @@ pub struct Subject {
     #[serde(default, deserialize_with = "script")]
     #[schemars(with = "Option<String>")]
     pub shell: Option<CommandLine>,
+    /// A git revision, or `"worktree"` for the files as they are now. The subject runs in a checkout of its own.
+    pub revision: Option<String>,
+    /// Runs once, in that checkout.
+    pub build: Option<CommandLine>,
     /// From `{input}` to `{output}`, or from stdin to stdout.
     pub encode: Option<CommandLine>,
     pub decode: Option<CommandLine>,
@@ -152,6 +156,7 @@ impl Subject {
             ("encode", &self.encode),
             ("decode", &self.decode),
             ("version", &self.version),
+            ("build", &self.build),
             ("setup", &self.setup),
             ("prepare", &self.prepare),
             ("cleanup", &self.cleanup),
@@ -175,6 +180,11 @@ impl Subject {
                 .map(move |(text, shell)| (key, text, shell))
         });
         commands
+            .chain(
+                self.revision
+                    .iter()
+                    .map(|name| ("revision", name.as_str(), false)),
+            )
             .chain(
                 self.folder
                     .iter()

@@ -8,7 +8,7 @@ use super::{axes, codec, command, suite};
 use crate::fault::{Fault, require};
 use crate::ids::SubjectId;
 
-use crate::plan::{Environment, ExitCode, Expect, Hooks, Samples, Subject, Workload};
+use crate::plan::{Environment, ExitCode, Expect, Hooks, Revision, Samples, Subject, Workload};
 
 pub(super) fn all(spec: &Spec) -> Result<TiVec<SubjectId, Subject>, Fault> {
     let subjects = spec.subject.iter().map(|(name, keys)| {
@@ -50,6 +50,28 @@ fn workload(spec: &Spec, name: &str, keys: &raw_subject::Subject) -> Result<Work
     )
 }
 
+fn revision(keys: &raw_subject::Subject, workload: &Workload) -> Result<Option<Revision>, Fault> {
+    let Some(name) = &keys.revision else {
+        let message = "`build` needs a `revision`, such as \"worktree\"; to build in the spec's folder, use `setup`";
+        return require(keys.build.is_none(), &["build"], message).map(|()| None);
+    };
+    require(
+        !name.trim().is_empty(),
+        &["revision"],
+        "give a git revision, or \"worktree\"",
+    )?;
+    let is_plain = matches!(workload, Workload::Command(command) if !command.is_builtin);
+    require(
+        is_plain,
+        &["revision"],
+        "only a plain `command` or `shell` can have a revision, not a codec or a suite",
+    )?;
+    Ok(Some(Revision {
+        name: name.trim().into(),
+        build: keys.build.clone(),
+    }))
+}
+
 fn subject(spec: &Spec, name: &str, keys: &raw_subject::Subject) -> Result<Subject, Fault> {
     let workload = workload(spec, name, keys)?;
     let typed = keys.expect.or(&spec.expect);
@@ -76,6 +98,7 @@ fn subject(spec: &Spec, name: &str, keys: &raw_subject::Subject) -> Result<Subje
     )?;
     Ok(Subject {
         name: name.into(),
+        revision: revision(keys, &workload)?,
         workload,
         mentioned_axes: axes::mentioned(spec, keys),
         axes_lost_in_setup: axes::lost_in_setup(spec, keys, is_codec),

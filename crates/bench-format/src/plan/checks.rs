@@ -15,6 +15,8 @@ pub struct Gate {
     pub rule: Rule,
     /// The name of the subject that it compares with.
     pub baseline: Option<String>,
+    /// `None` leaves it to the subjects: two revisions must print the same.
+    pub same_output: Option<bool>,
     /// Its `where`.
     pub only: IndexMap<String, Scalar>,
     /// Reported, and kept out of the verdict.

@@ -11,6 +11,7 @@ use super::codec::Codec;
 use super::command::Command;
 use super::command_line::CommandLine;
 use super::protocol::Samples;
+use super::revision::Revision;
 use super::suite::Suite;
 use crate::digest::Digest;
 use crate::gate::Rule;
@@ -20,6 +21,7 @@ use crate::metric::Metric;
 pub struct Subject {
     pub name: String,
     pub workload: Workload,
+    pub revision: Option<Revision>,
     /// The axes of the matrix that it mentions, and `corpus` if it mentions that.
     pub mentioned_axes: BTreeSet<String>,
     /// Those that its `setup` depends on, while its runs have no way to find what each value made.
@@ -138,7 +140,10 @@ impl Subject {
             .workload
             .command()
             .is_some_and(|command| command.folder.is_some());
-        has_folder || !self.environment.inherits || !self.environment.variables.is_empty()
+        has_folder
+            || self.revision.is_some()
+            || !self.environment.inherits
+            || !self.environment.variables.is_empty()
     }
     /// Why `rule` cannot judge this subject, if it cannot.
     pub(crate) fn misfit(&self, rule: &Rule) -> Option<String> {

@@ -19,6 +19,7 @@ use super::subject::Subject;
 use super::suite::SuiteCell;
 use crate::digest::{Digest, ListedFile};
 use crate::ids::{CellId, CheckId, CodecId, CorpusId, GateId, SubjectId, SuiteId};
+use crate::metric::Metric;
 use crate::placeholder;
 use crate::run::CorpusRecord;
 use crate::text::suggestion;
@@ -89,6 +90,26 @@ impl Plan {
             Test::Suite { suite, .. } => (self.suites[suite].cell, None),
         };
         Sides { subject, baseline }
+    }
+
+    /// The subject and the baseline of the check, if they must print the same.
+    pub fn must_print_alike(&self, check: CheckId) -> Option<[CellId; 2]> {
+        let (gate, sides) = (self.gate_of(check), self.sides(check));
+        let cells = [sides.subject, sides.baseline?];
+        let is_about_output = gate
+            .rule
+            .metric()
+            .is_some_and(|metric| metric.is_tokens() || *metric == Metric::StdoutBytes);
+        let are_revisions = cells
+            .iter()
+            .all(|&cell| self.subject_of(cell).revision.is_some());
+        // Answers have a comparison of their own.
+        let are_checked = cells
+            .iter()
+            .any(|&cell| self.cells[cell].answer().is_some());
+        gate.same_output
+            .unwrap_or(are_revisions && !is_about_output && !are_checked)
+            .then_some(cells)
     }
 
     /// The paired findings that count toward the verdict, in all shards together.

@@ -109,6 +109,7 @@ impl std::fmt::Display for RunnerPhase {
 #[strum(serialize_all = "kebab-case")]
 pub enum PhaseName {
     Pinning,
+    Building,
     SetUp,
     Measuring,
     CleanUp,

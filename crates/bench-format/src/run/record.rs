@@ -9,6 +9,7 @@ use super::cases::Inventory;
 use super::host::Host;
 use super::phases::{Identity, Interference, Probe, RunnerPhase, SharedWork, StorageBefore};
 use super::replies::ComprehensionRecord;
+use super::revision::{OutputDifference, RevisionRecord};
 use super::shard::{Shard, Sources, Weights};
 use super::store::StoreRecord;
 use crate::cell::{Cell, unique_keys};
@@ -28,6 +29,11 @@ pub struct Run {
     pub host: Host,
     /// `null` outside a git checkout.
     pub checkout: Option<Checkout>,
+    /// One for each cell that has a `revision`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub revisions: Vec<RevisionRecord>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub output_differences: Vec<OutputDifference>,
     /// Orders the shuffled rounds.
     pub seed: Digest,
     /// The gates that `--gates` chose; `null` for all.

@@ -142,6 +142,7 @@ pub enum Incident {
     TimedOut,
     LeftProcesses,
     NotStarted,
+    BuildFailed,
     PrepareFailed,
     NoOutput,
     BadReport,

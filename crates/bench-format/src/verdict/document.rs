@@ -161,6 +161,9 @@ pub struct Finding {
     pub counts: IndexMap<String, u64>,
     /// Further lines for a reader.
     pub details: Vec<String>,
+    /// It abstains only because its rounds do not decide it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_undecided: bool,
     /// For a ratio of times or instructions: `value` as a reader is shown it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub change: Option<Change>,

@@ -12,8 +12,8 @@ use crate::cell::Cell;
 use crate::digest::Digest;
 use crate::metric::Metric;
 use crate::run::{
-    Checkout, Footprint, FormatTotals, Host, Identity, Outcome, Recorded, RunnerPhase, Shard,
-    Version,
+    Checkout, Footprint, FormatTotals, Host, Identity, Outcome, Recorded, RevisionRecord,
+    RunnerPhase, Shard, Version,
 };
 
 /// What the verdict is about.
@@ -28,6 +28,8 @@ pub struct Evidence {
     /// For several shards, what their hosts have in common.
     pub host: Host,
     pub checkout: Option<Checkout>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub revisions: Vec<RevisionRecord>,
     pub signer: Option<Signer>,
     pub params: BTreeMap<String, String>,
     pub versions: Vec<Version>,

@@ -76,6 +76,12 @@ pub enum Refusal {
         "the metric `instructions` needs Valgrind, which is not on PATH; install it, as with `sudo apt install valgrind` or `sudo dnf install valgrind`"
     )]
     NoValgrind,
+    #[error("{0}")]
+    Revision(String),
+    #[error(
+        "subject `{subject}`: its checkout has no program `{program}`; it holds only what git does not ignore, so give a `build` that makes the program, as in `bench diff --build make`"
+    )]
+    NoProgramInCheckout { subject: String, program: String },
     #[error("[protocol] pins CPU {0}, which this process may not use")]
     NoSuchCpu(usize),
     #[error("{flag}: {cause}")]

@@ -10,7 +10,6 @@ use toml_edit::{Array, Value};
 
 use crate::base::error::{Error, Refusal};
 use crate::base::progress::{Progress, print};
-use crate::inputs::checkout;
 use crate::inputs::corpus::{self, Needs};
 
 #[derive(Args)]
@@ -21,7 +20,7 @@ pub struct Init {
     /// The one to compare it with
     #[arg(required_unless_present_any = ["logs", "build"])]
     baseline: Option<String>,
-    /// Compare CMD at HEAD with CMD at its parent, each after this build
+    /// Compare CMD in the working tree with CMD at HEAD's parent, each after this build
     #[arg(long, value_name = "CMD", conflicts_with_all = ["baseline", "logs"], value_parser = Given::new())]
     build: Option<String>,
     /// Judge a compressor on this file or folder of logs: the log store, by A1, C1 and C2
@@ -54,7 +53,7 @@ impl Init {
         let candidate = self.candidate.unwrap_or_default();
         let (name, body) = match (self.logs, self.build) {
             (Some(path), _) => logs(&path, self.include, self.encode.zip(self.decode), progress)?,
-            (_, Some(build)) => ("parent", commits(&build, &candidate, progress)),
+            (_, Some(build)) => ("parent", commits(&build, &candidate)),
             _ => (
                 "compare",
                 commands(&candidate, &self.baseline.unwrap_or_default()),
@@ -92,45 +91,17 @@ fn commands(candidate: &str, baseline: &str) -> String {
     format!("[subject.candidate]\n{candidate}\n\n[subject.baseline]\n{baseline}\n\n{NO_SLOWER}")
 }
 
-fn commits(build: &str, line: &str, progress: &Progress) -> String {
-    let arguments = shlex::split(line).unwrap_or_default().into_iter().skip(1);
-    for name in arguments.filter(|name| {
-        Path::new(name).is_relative()
-            && Path::new(name).exists()
-            && !checkout::tracks(name.as_ref())
-    }) {
-        progress.warn(&format!(
-            "git does not track `{name}`, so the copies will lack it; commit it, or give its absolute path"
-        ));
-    }
-    let run = argv(line).map_or_else(
-        || format!("shell = {}", Value::from(literal(line, true))),
-        |argv| format!("command = {}", Array::from_iter(argv)),
+fn commits(build: &str, line: &str) -> String {
+    let keys = format!(
+        "build = {}\n{}",
+        draft::script(build),
+        draft::commands(&[line])[0]
     );
-    let subject = |name, commit, check| {
-        let setup = format!(
-            "{check}\ngit archive {commit} | tar -x -C {{work}} && cd {{work}} && {}\n",
-            literal(build, true)
-        );
-        format!(
-            "[subject.{name}]\nsetup = {}\nfolder = \"{{work}}\"\n{run}\nversion = [\"git\", \"rev-parse\", \"{commit}\"]\n",
-            Value::from(setup)
-        )
-    };
     format!(
         "[params]\nbase = \"HEAD~1\"        # or: bench-run SPEC --set base=main\n\n\
-         # Each builds and runs in a copy of this folder as it was committed. Give an input that git does\n\
-         # not track by its absolute path.\n{}\n{}\n{NO_SLOWER}",
-        subject(
-            "candidate",
-            "HEAD",
-            r#"git diff --stat --exit-code HEAD -- . || { echo "Only commits are measured: commit your changes."; exit 1; }"#
-        ),
-        subject(
-            "baseline",
-            "{base}",
-            r#"git rev-parse -q --verify {base} || { echo "There is no such commit: give --set base=COMMIT."; exit 1; }"#
-        )
+         # Each builds and runs in a checkout of its own. Give an input that git does not track by its absolute path.\n\
+         [subject.candidate]\nrevision = \"worktree\"  # your files as they are, committed or not\n{keys}\n\n\
+         [subject.baseline]\nrevision = \"{{base}}\"\n{keys}\n\n{NO_SLOWER}"
     )
 }
 

@@ -21,7 +21,9 @@ use crate::measure::guard::Guard;
 use crate::measure::hooks::Hooks;
 use crate::measure::instructions::find_valgrind;
 use crate::measure::launch::Launcher;
+use crate::measure::side::Sides;
 use crate::measure::storage::Storage;
+use crate::revisions::Revisions;
 use crate::session::{Session, Timeline, pinning};
 use crate::workload::codec::reference;
 
@@ -104,12 +106,31 @@ pub fn run(request: &Request, progress: &Progress) -> Result<(), Error> {
         None => spec.plan.clone(),
     };
 
-    let whole = Launcher {
+    let bare = Launcher {
         spec,
         plan: &plan,
         params: &params,
         corpora: &corpora,
         work: &work,
+        sides: &Sides::new(),
+    };
+    let has_revisions = plan
+        .cells_run()
+        .any(|cell| plan.subject_of(cell).revision.is_some());
+    let build = || Revisions::build(bare, &bundle, progress);
+    let revisions = has_revisions
+        .then(|| timeline.time(PhaseName::Building, build))
+        .transpose()?;
+    run.revisions.extend(
+        revisions
+            .iter()
+            .flat_map(|revisions| revisions.records(&plan)),
+    );
+    let whole = Launcher {
+        sides: revisions
+            .as_ref()
+            .map_or(bare.sides, |revisions| &revisions.sides),
+        ..bare
     };
     let mut session = Session {
         hooks,
@@ -119,6 +140,7 @@ pub fn run(request: &Request, progress: &Progress) -> Result<(), Error> {
         progress,
         confirm_spend: request.confirm_spend,
         storage: Storage::new(whole),
+        revisions: revisions.as_ref(),
     };
     let ready = timeline.time(PhaseName::SetUp, || {
         session.set_up(whole, durations.as_ref())

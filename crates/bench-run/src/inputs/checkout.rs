@@ -27,13 +27,6 @@ fn is_tracked(folder: &Path, path: &Path) -> Command {
     git
 }
 
-/// From the present folder.
-pub fn tracks(path: &Path) -> bool {
-    is_tracked(".".as_ref(), path)
-        .output()
-        .is_ok_and(|output| output.status.success())
-}
-
 /// The top of the checkout that holds `folder`.
 pub fn root(folder: &Path) -> Option<&Path> {
     folder
@@ -71,7 +64,12 @@ pub fn has_changed(spec: &Path, before: &Checkout) -> bool {
 }
 
 fn status(folder: &Path, untracked: &str) -> Option<Checkout> {
-    let mut git = git(folder);
+    // To see whether a file has changed, Git LFS stores it and installs its hooks.
+    let (mut git, scratch) = (git(folder), tempfile::tempdir().ok()?);
+    for setting in ["lfs.storage", "core.hooksPath"] {
+        git.arg("-c")
+            .arg([setting.as_ref(), scratch.path().as_os_str()].join("=".as_ref()));
+    }
     git.args([
         "status",
         "--porcelain=v2",

@@ -12,22 +12,12 @@ use std::sync::mpsc::channel;
 use std::{io, thread};
 
 use nix::errno::Errno;
-use nix::libc::{self, seccomp_notif, seccomp_notif_resp, sock_filter};
+use nix::libc::{self, seccomp_notif, seccomp_notif_resp};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::prctl;
 
-/// The kernel's `AUDIT_ARCH_` of this program.
-const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
-    Some(0xC000_003E)
-} else if cfg!(target_arch = "aarch64") {
-    Some(0xC000_00B7)
-} else {
-    None
-};
-/// `execve` of 32-bit x86 and Arm, and `execveat` of each.
-const FOREIGN_CALLS: [u32; 3] = [11, 358, 387];
-/// The calls of x86's x32 start here.
-const X32_CALLS: u32 = 0x4000_0000;
+use super::filter::{ARCHITECTURE, OLD_OPENS, filter};
+
 /// Enough to get past an interpreter's options.
 const ARGUMENTS_READ: usize = 64;
 const PATH_BYTES: usize = 4096;
@@ -35,6 +25,35 @@ const PATH_BYTES: usize = 4096;
 pub trait Watcher: Send + Sync {
     /// False refuses it. `None` is a launch that could not be read.
     fn allows(&self, launch: Option<&Launch>) -> bool;
+
+    /// Whether it is told of files too, which slows each open.
+    fn follows_files(&self) -> bool {
+        false
+    }
+
+    fn sees(&self, _access: &Access) {}
+}
+
+/// A file that a process is about to read. It need not exist.
+pub struct Access {
+    process: PathBuf,
+    /// In a form that the runner can open.
+    pub file: PathBuf,
+    /// It is mapped as machine code.
+    pub is_executable: bool,
+}
+
+impl Access {
+    /// The program that the process is running.
+    pub fn program(&self) -> Option<PathBuf> {
+        self.process.join("exe").read_link().ok()
+    }
+}
+
+enum Call {
+    Launch(Launch),
+    Access(Access),
+    Other,
 }
 
 /// A call of `execve`. Its file need not exist: a search of `PATH` tries many.
@@ -83,12 +102,12 @@ pub fn watched<T: Send>(
     watcher: Arc<dyn Watcher>,
     start: impl FnOnce() -> io::Result<T> + Send,
 ) -> io::Result<T> {
-    let (hand_over, listener) = channel();
+    let ((hand_over, listener), follows_files) = (channel(), watcher.follows_files());
     thread::spawn(move || listener.recv().map(|listener| serve(&listener, &*watcher)));
     thread::scope(|scope| {
         let filtered = scope.spawn(|| {
             hand_over
-                .send(filter_this_thread()?)
+                .send(filter_this_thread(follows_files)?)
                 .map_err(io::Error::other)?;
             start()
         });
@@ -96,8 +115,11 @@ pub fn watched<T: Send>(
     })
 }
 
-fn filter_this_thread() -> io::Result<OwnedFd> {
-    let mut program = filter(ARCHITECTURE.ok_or(io::ErrorKind::Unsupported)?);
+fn filter_this_thread(follows_files: bool) -> io::Result<OwnedFd> {
+    let mut program = filter(
+        ARCHITECTURE.ok_or(io::ErrorKind::Unsupported)?,
+        follows_files,
+    );
     let program = libc::sock_fprog {
         len: program.len() as u16,
         filter: program.as_mut_ptr(),
@@ -120,34 +142,6 @@ fn filter_this_thread() -> io::Result<OwnedFd> {
         Err(Errno::EACCES) => Ok(prctl::set_no_new_privs().and_then(|()| install())?),
         installed => Ok(installed?),
     }
-}
-
-fn filter(architecture: u32) -> [sock_filter; 12] {
-    let step = |code: u32, k, jt, jf| sock_filter {
-        code: code as u16,
-        jt,
-        jf,
-        k,
-    };
-    let load = |offset| step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, offset, 0, 0);
-    // A jump counts the steps that it passes over.
-    let if_equal =
-        |value, then, otherwise| step(libc::BPF_JMP | libc::BPF_JEQ, value, then, otherwise);
-    let (call, its_architecture) = (0, 4);
-    [
-        load(its_architecture),
-        if_equal(architecture, 0, 4),
-        load(call),
-        if_equal(libc::SYS_execve as u32, 7, 0),
-        if_equal(libc::SYS_execveat as u32, 6, 0),
-        step(libc::BPF_JMP | libc::BPF_JGE, X32_CALLS, 5, 4),
-        load(call),
-        if_equal(FOREIGN_CALLS[0], 3, 0),
-        if_equal(FOREIGN_CALLS[1], 2, 0),
-        if_equal(FOREIGN_CALLS[2], 1, 0),
-        step(libc::BPF_RET, libc::SECCOMP_RET_ALLOW, 0, 0),
-        step(libc::BPF_RET, libc::SECCOMP_RET_USER_NOTIF, 0, 0),
-    ]
 }
 
 /// Returns when the last watched process is gone. Should it stop sooner, every launch fails.
@@ -176,7 +170,7 @@ fn serve(listener: &OwnedFd, watcher: &dyn Watcher) {
         if received != 0 {
             continue;
         }
-        let launch = read_launch(&call).ok();
+        let read = read_call(&call).ok();
         // SAFETY: the call reads one id.
         let is_waiting = || unsafe {
             libc::ioctl(
@@ -185,7 +179,7 @@ fn serve(listener: &OwnedFd, watcher: &dyn Watcher) {
                 &call.id,
             ) == 0
         };
-        if launch.is_none() && !is_waiting() {
+        if read.is_none() && !is_waiting() {
             continue;
         }
         let mut answer = seccomp_notif_resp {
@@ -194,7 +188,16 @@ fn serve(listener: &OwnedFd, watcher: &dyn Watcher) {
             error: 0,
             flags: 0,
         };
-        if watcher.allows(launch.as_ref()) {
+        let is_allowed = match &read {
+            None => watcher.allows(None),
+            Some(Call::Launch(launch)) => watcher.allows(Some(launch)),
+            Some(Call::Access(access)) => {
+                watcher.sees(access);
+                true
+            }
+            Some(Call::Other) => true,
+        };
+        if is_allowed {
             answer.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32;
         } else {
             answer.error = -libc::EPERM;
@@ -214,22 +217,60 @@ fn serve(listener: &OwnedFd, watcher: &dyn Watcher) {
     }
 }
 
-fn read_launch(call: &seccomp_notif) -> io::Result<Launch> {
-    let arguments = call.data.args;
-    let (folder, path, argv) = match libc::c_long::from(call.data.nr) {
-        _ if Some(call.data.arch) != ARCHITECTURE => return Err(io::ErrorKind::Unsupported.into()),
-        libc::SYS_execve => (libc::AT_FDCWD, arguments[0], arguments[1]),
-        libc::SYS_execveat => (arguments[0] as RawFd, arguments[1], arguments[2]),
-        _ => return Err(io::ErrorKind::Unsupported.into()),
-    };
+fn read_call(call: &seccomp_notif) -> io::Result<Call> {
+    if Some(call.data.arch) != ARCHITECTURE {
+        return Err(io::ErrorKind::Unsupported.into());
+    }
     let process = PathBuf::from(format!("/proc/{}", call.pid));
     let memory = File::open(process.join("mem"))?;
-    let base = if folder == libc::AT_FDCWD {
-        "cwd".into()
-    } else {
-        format!("fd/{folder}")
+    let file_at = |folder: RawFd, path| {
+        let base = if folder == libc::AT_FDCWD {
+            "cwd".into()
+        } else {
+            format!("fd/{folder}")
+        };
+        io::Result::Ok(resolve(
+            &process,
+            base.as_ref(),
+            read_text(&memory, path)?.as_ref(),
+        ))
     };
-    let file = resolve(&process, base.as_ref(), read_text(&memory, path)?.as_ref());
+    let access = |file, is_executable| {
+        Call::Access(Access {
+            process: process.clone(),
+            file,
+            is_executable,
+        })
+    };
+    let open = |file, flags: u64| match flags as i32
+        & (libc::O_WRONLY | libc::O_DIRECTORY | libc::O_PATH)
+    {
+        0 => access(file, false),
+        _ => Call::Other,
+    };
+    let [first, second, third, _, fifth, _] = call.data.args;
+    Ok(match libc::c_long::from(call.data.nr) {
+        libc::SYS_execve => Call::Launch(read_launch(
+            &process,
+            &memory,
+            file_at(libc::AT_FDCWD, first)?,
+            second,
+        )?),
+        libc::SYS_execveat => Call::Launch(read_launch(
+            &process,
+            &memory,
+            file_at(first as RawFd, second)?,
+            third,
+        )?),
+        libc::SYS_openat => open(file_at(first as RawFd, second)?, third),
+        libc::SYS_openat2 => access(file_at(first as RawFd, second)?, false),
+        number if OLD_OPENS.contains(&number) => open(file_at(libc::AT_FDCWD, first)?, second),
+        libc::SYS_mmap => access(process.join(format!("fd/{}", fifth as RawFd)), true),
+        _ => return Err(io::ErrorKind::Unsupported.into()),
+    })
+}
+
+fn read_launch(process: &Path, memory: &File, file: PathBuf, argv: u64) -> io::Result<Launch> {
     let mut arguments = Vec::new();
     for place in (argv..)
         .step_by(size_of::<u64>())
@@ -240,11 +281,11 @@ fn read_launch(call: &seccomp_notif) -> io::Result<Launch> {
         match u64::from_ne_bytes(address) {
             0 => break,
             _ if place == argv => {}
-            address => arguments.push(read_text(&memory, address)?),
+            address => arguments.push(read_text(memory, address)?),
         }
     }
     Ok(Launch {
-        process,
+        process: process.into(),
         file,
         arguments,
     })

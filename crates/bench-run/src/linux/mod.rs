@@ -2,6 +2,7 @@
 
 pub mod clock;
 pub mod disk;
+mod filter;
 pub mod host;
 pub mod interrupt;
 pub mod launches;

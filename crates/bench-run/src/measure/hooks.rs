@@ -95,7 +95,7 @@ impl Hooks {
         self.show(&output);
         Err(Error::Hook {
             what: what.into(),
-            cause: format!("{cause}, in the spec's folder"),
+            cause,
         })
     }
 

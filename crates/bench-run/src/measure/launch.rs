@@ -1,6 +1,7 @@
 //! From a cell and one of its subject's commands to the job that runs it.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +11,8 @@ use bench_format::ids::{CellId, CorpusId};
 use bench_format::placeholder::{self, CASES, INPUT, JUNIT, NAMED_CORPUS, OUTPUT, WORK};
 use bench_format::plan::{CommandLine, Params, PlanView, Work as CellWork, program_name};
 
+use super::side::Sides;
+use crate::base::error::{AtPath, Error};
 use crate::base::work::Work;
 use crate::inputs::corpus::Staged;
 use crate::inputs::spec_file::SpecFile;
@@ -35,6 +38,7 @@ pub struct Launcher<'a> {
     pub params: &'a Params,
     pub corpora: &'a TiVec<CorpusId, Staged>,
     pub work: &'a Work,
+    pub sides: &'a Sides,
 }
 
 /// The paths of one codec process.
@@ -90,6 +94,18 @@ impl<'a> Launcher<'a> {
         }
     }
 
+    pub fn create_work_folders(&self) -> Result<(), Error> {
+        let folders: HashSet<_> = self
+            .plan
+            .cells
+            .keys()
+            .map(|cell| self.work_folder(cell))
+            .collect();
+        folders
+            .iter()
+            .try_for_each(|folder| std::fs::create_dir_all(folder).doing("create", folder))
+    }
+
     /// The `{work}` of every phase.
     pub fn shared_work_folder(&self) -> PathBuf {
         self.work.numbered("work", 0_usize)
@@ -137,7 +153,47 @@ impl<'a> Launcher<'a> {
 
     /// Where a path that the cell's subject spells leads.
     pub fn path(&self, cell: CellId, text: &str) -> PathBuf {
-        self.spec.folder().join(self.fill(cell, text))
+        self.folder(cell).join(self.fill(cell, text))
+    }
+
+    /// The words of the cell's command line, any of which may be a path.
+    pub fn words(&self, cell: CellId) -> Vec<String> {
+        let mut words = Vec::new();
+        for (text, is_script) in self
+            .plan
+            .command_line(cell)
+            .into_iter()
+            .flat_map(CommandLine::texts)
+        {
+            let parts = text.split(|c: char| {
+                c == '=' || (is_script && (c.is_whitespace() || "<>;&|()'\"".contains(c)))
+            });
+            words.extend(
+                parts
+                    .filter(|part| !part.is_empty())
+                    .map(|part| self.fill(cell, part)),
+            );
+        }
+        words
+    }
+
+    /// Where the cell's hooks run, and its paths start.
+    fn folder(&self, cell: CellId) -> &Path {
+        self.sides
+            .get(&cell)
+            .map_or(self.spec.folder(), |side| &side.folder)
+    }
+
+    /// False if the `build` of its revision failed.
+    pub fn can_run(&self, cell: CellId) -> bool {
+        self.sides.get(&cell).is_none_or(|side| side.is_built)
+    }
+
+    /// The cells that have hooks and programs.
+    pub fn runnable_cells(self) -> impl Iterator<Item = CellId> {
+        self.plan
+            .cells_run()
+            .filter(move |&cell| self.can_run(cell))
     }
 
     /// Takes the paths that are private out of a child's text.
@@ -147,8 +203,12 @@ impl<'a> Launcher<'a> {
             (self.spec.folder().canonicalize().ok(), "<spec>"),
             (env::home_dir(), "~"),
         ];
-        let folders = folders
-            .into_iter()
+        let sides = self
+            .sides
+            .values()
+            .map(|side| (Some(side.folder.clone()), "<side>"));
+        let folders = sides
+            .chain(folders)
             .filter_map(|(folder, name)| Some((folder?.to_str()?.to_owned(), name)));
         let folders: Vec<_> = folders.filter(|(folder, _)| folder.len() > 1).collect();
         move |text| {
@@ -216,7 +276,15 @@ impl<'a> Launcher<'a> {
             self.report_file().to_string_lossy().into(),
         ));
         if let Some(command) = subject.workload.command() {
-            job.stdin = command.stdin.as_ref().map(|stdin| self.path(cell, stdin));
+            // All revisions get the same input, unless each makes its own.
+            job.stdin = command.stdin.as_ref().map(|stdin| {
+                let shared = self.spec.folder().join(self.fill(cell, stdin));
+                if shared.exists() {
+                    shared
+                } else {
+                    self.path(cell, stdin)
+                }
+            });
             if let Some(folder) = &command.folder {
                 job.folder = self.path(cell, folder);
                 resolve_program(&mut job);
@@ -243,9 +311,18 @@ impl<'a> Launcher<'a> {
             .iter()
             .map(|(name, value)| (name.clone(), fill(value)))
             .collect();
-        Job {
+        let mut job = Job {
             inherit_env: environment.inherits,
             ..untimed(self.spec, argv, env)
+        };
+        if let Some(side) = self.sides.get(&cell) {
+            job.env
+                .retain(|(name, _)| !side.env.iter().any(|(own, _)| own == name));
+            job.env.extend(side.env.iter().cloned());
+            job.withheld.extend(side.withheld.iter().cloned());
+            job.folder.clone_from(&side.folder);
+            resolve_program(&mut job);
         }
+        job
     }
 }

@@ -9,4 +9,5 @@ pub mod logs;
 pub mod outputs;
 pub mod report;
 pub mod seen;
+pub mod side;
 pub mod storage;

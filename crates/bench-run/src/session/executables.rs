@@ -36,7 +36,7 @@ struct Use {
 impl Executables {
     pub fn find(launcher: Launcher) -> Result<Self, Error> {
         let (plan, mut found) = (launcher.plan, Self::default());
-        for cell in plan.cells_run() {
+        for cell in launcher.runnable_cells() {
             found.add_programs(launcher, cell)?;
         }
         let subjects: BTreeSet<_> = plan
@@ -88,11 +88,12 @@ impl Executables {
         };
         let job = launcher.timed(cell, command, Paths::default());
         let Some(path) = find_program(&job, &job.argv[0]) else {
-            return Err(Refusal::NoProgram {
-                subject: subject.into(),
-                program,
-            }
-            .into());
+            let subject = subject.into();
+            return Err(Error::Refused(if launcher.sides.contains_key(&cell) {
+                Refusal::NoProgramInCheckout { subject, program }
+            } else {
+                Refusal::NoProgram { subject, program }
+            }));
         };
         let found = self.add(subject, program.clone(), false, path)?;
         if plan.executable_pin(cell).is_some_and(|pin| pin != found) {

@@ -41,8 +41,8 @@ pub(super) fn observe(
     };
     run.identity.toolchain = ask(launch::untimed(launcher.spec, argv.clone(), Vec::new()))?;
     let mut asked = HashSet::new();
-    for cell in plan
-        .cells_run()
+    for cell in launcher
+        .runnable_cells()
         .filter(|&cell| plan.subject_of(cell).has_own_surroundings())
     {
         let subject = &plan.subject_of(cell).name;

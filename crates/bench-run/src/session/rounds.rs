@@ -133,6 +133,10 @@ impl Rounds<'_, '_> {
         let (launcher, cell) = (self.executor.launcher, turn.cell);
         let plan = launcher.plan;
         let mut seen = Seen::default();
+        if !launcher.can_run(cell) {
+            seen.observation.incident = Some(Incident::BuildFailed);
+            return Ok(seen);
+        }
         if !self.executor.prepare(cell, &mut seen)? {
             return Ok(seen);
         }

@@ -8,7 +8,7 @@ use bench_format::ids::CellId;
 use bench_format::run::Interference;
 
 use crate::base::files::{Digests, Stamp};
-use crate::measure::launch::{Launcher, Paths};
+use crate::measure::launch::{Launcher, Paths, find_program};
 use crate::measure::storage;
 
 /// What each cell's own `setup` left.
@@ -18,9 +18,10 @@ pub(super) struct Products {
     digests: Digests,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Product {
-    program: Option<Digest>,
+    /// Its program, its `stdin`, and each other file that its command names.
+    files: BTreeMap<PathBuf, Digest>,
     stored_bytes: Option<u64>,
 }
 
@@ -41,13 +42,16 @@ impl Products {
             .cells_run()
             .filter(|&cell| plan.subject_of(cell).is_open_to_interference());
         let records = concerned.map(|cell| {
-            let own = self.by_cell.get(&cell).copied();
+            let own = self.by_cell.remove(&cell);
             let (own, now) = own
                 .map(|own| (own, self.look(launcher, cell, &mut sizes)))
                 .unwrap_or_default();
             Interference {
                 cell: plan.cells[cell].key.clone(),
-                program_replaced: own.program.is_some() && own.program != now.program,
+                program_replaced: own
+                    .files
+                    .iter()
+                    .any(|(path, digest)| now.files.get(path) != Some(digest)),
                 storage_replaced: own.stored_bytes.is_some()
                     && own.stored_bytes != now.stored_bytes,
                 storage_grew_later: false,
@@ -63,12 +67,25 @@ impl Products {
         cell: CellId,
         sizes: &mut HashMap<PathBuf, Option<u64>>,
     ) -> Product {
-        let program = launcher
+        let job = launcher
             .plan
             .command_line(cell)
-            .map(|line| launcher.timed(cell, line, Paths::default()).program);
+            .map(|line| launcher.timed(cell, line, Paths::default()));
+        let paths = job.into_iter().flat_map(|job| {
+            let named = launcher
+                .words(cell)
+                .into_iter()
+                .flat_map(|word| [Some(job.folder.join(&word)), find_program(&job, &word)]);
+            let named: Vec<_> = named.flatten().collect();
+            named.into_iter().chain([job.program]).chain(job.stdin)
+        });
+        let digest =
+            |path: PathBuf| Some((path.clone(), self.digests.of(&path, Stamp::of(&path)?)?));
         Product {
-            program: program.and_then(|path| self.digests.of(&path, Stamp::of(&path)?)),
+            files: paths
+                .filter(|path| path.is_file())
+                .filter_map(digest)
+                .collect(),
             stored_bytes: storage::path_of(launcher, cell).and_then(|path| {
                 *sizes
                     .entry(path)

@@ -26,6 +26,7 @@ use crate::measure::hooks::Hooks;
 use crate::measure::instructions::Counter;
 use crate::measure::launch::Launcher;
 use crate::measure::storage::{self, Storage};
+use crate::revisions::{self, Revisions};
 use crate::workload::Workloads;
 use crate::workload::codec::comprehension::Prompts;
 use crate::workload::codec::reference;
@@ -40,6 +41,7 @@ pub struct Session<'a> {
     pub progress: &'a Progress,
     pub confirm_spend: bool,
     pub storage: Storage,
+    pub revisions: Option<&'a Revisions>,
 }
 
 /// What set-up leaves for measuring.
@@ -61,14 +63,7 @@ impl Session<'_> {
     ) -> Result<Ready, Error> {
         let plan = launcher.plan;
         let shared = launcher.shared_work_folder();
-        for folder in plan
-            .cells
-            .keys()
-            .map(|cell| launcher.work_folder(cell))
-            .collect::<HashSet<_>>()
-        {
-            fs::create_dir_all(&folder).doing("create", &folder)?;
-        }
+        launcher.create_work_folders()?;
         let entries = || {
             fs::read_dir(&shared)
                 .map(|entries| entries.count() as u64)
@@ -191,6 +186,9 @@ impl Session<'_> {
             epoch_ns,
         };
         let succeeded = rounds.run_all(&mut self.run.records)?;
+        if let Some(revisions) = self.revisions {
+            revisions::observe(revisions, &mut executor, &succeeded, self.run)?;
+        }
         if let Some(prompts) = prompts {
             prompts.ask(&executor, &succeeded, &mut self.run.comprehension)?;
         }

@@ -121,6 +121,41 @@ fn at_most_gates_the_first_against_the_last_at_each_value() {
 }
 
 #[test]
+fn a_setup_that_overwrites_what_another_value_needs_never_passes() {
+    let sandbox = Sandbox::new();
+    for (setup, command) in [
+        ("echo {v} > input; rm -f out-{v}", "sort input -o out-{v}"),
+        (
+            "echo : {v} > tool; chmod +x tool; mkdir -p out-{v}",
+            "./tool > out-{v}/log",
+        ),
+    ] {
+        let verdict = compare(
+            &Sandbox::new(),
+            &[
+                "--at-most=5",
+                "-L",
+                "v",
+                "new,old",
+                "--setup",
+                setup,
+                command,
+            ],
+            3,
+        );
+        assert_has(&verdict, "a later `setup` replaced");
+    }
+    assert_has(
+        &compare(
+            &sandbox,
+            &["-i", "--at-most=5", "cat absent", "cat absent"],
+            3,
+        ),
+        "nothing but to stderr",
+    );
+}
+
+#[test]
 fn a_spec_is_judged_as_it_was_before_the_run() {
     let sandbox = Sandbox::with_spec(&format!(
         "params.code = 1\nsubject.a.shell = 'echo >> spec.toml; exit {{code}}'\n{}",

@@ -62,7 +62,7 @@ fn three_in_a_thousand_fail_and_the_function_is_named() {
     );
     sandbox
         .admit(&bundle, &[])
-        .says("+0.30% in every run")
+        .says("+0.30% in every round")
         .says("  work\n")
         .says("cache misses");
     sandbox

@@ -191,7 +191,8 @@ fn an_interrupt_cleans_up_and_seals_a_bundle_that_cannot_pass() {
 
 #[test]
 fn a_hang_up_interrupts_the_run_unless_it_is_under_nohup() {
-    let sandbox = once("[subject.a]\nshell = 'kill -HUP $(cut -d \" \" -f 4 /proc/$PPID/stat)'");
+    let sandbox =
+        once("[subject.a]\nshell = 'kill -HUP $(cut -d \" \" -f 4 /proc/$PPID/stat); sleep 0.5'");
     finish(
         sandbox
             .command("env")

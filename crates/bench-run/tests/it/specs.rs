@@ -161,24 +161,8 @@ fn init_writes_the_spec_for_a_commit_and_its_parent() {
     assert!(!sandbox.path("tool").exists());
     sandbox
         .run(&["--set", "base=HEAD~5"])
-        .exits(1)
-        .says("give --set base=COMMIT");
-    sandbox.write("source", "changed");
-    sandbox
-        .admit(
-            &sandbox
-                .run(&[])
-                .exits(1)
-                .says("commit your changes")
-                .bundle(),
-            &[],
-        )
-        .exits(3)
-        .says("fix the hook");
-    sandbox
-        .runner(&["init", "--build", "make", "./tool spec.toml"])
-        .exits(0)
-        .says("git does not track `spec.toml`");
+        .exits(2)
+        .says("git knows no commit `HEAD~5`");
 }
 
 #[test]

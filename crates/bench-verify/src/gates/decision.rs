@@ -33,6 +33,7 @@ pub(super) struct Working {
     pub counts: IndexMap<String, u64>,
     pub details: Vec<String>,
     pub change: Option<Change>,
+    pub is_undecided: bool,
     pub undecided: Option<[Figure; 2]>,
     pub convergence: Option<ConvergenceDetail>,
     pub cases: Vec<CaseFinding>,

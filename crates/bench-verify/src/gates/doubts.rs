@@ -6,12 +6,12 @@ use bench_format::gate::{Rule, RunsRule, Statistic};
 use bench_format::ids::CheckId;
 use bench_format::metric::Metric;
 use bench_format::number::exact;
-use bench_format::plan::{ExitCode, Work};
+use bench_format::plan::Work;
 
 use super::coverage;
 use super::decision::{NoPass, abstain};
 use crate::evidence::Measured;
-use crate::workload::Recounts;
+use crate::workload::{Recounts, unequal_work};
 
 /// File systems whose files leave memory when the page cache is dropped. Those of tmpfs and ZFS do not.
 const IN_PAGE_CACHE: &str = "bcachefs btrfs ceph cifs erofs exfat ext2 ext3 ext4 f2fs lustre nfs nfs4 ntfs3 overlay squashfs vfat xfs";
@@ -33,7 +33,6 @@ pub(super) fn check(
         };
         of_an_old_format(metric, side, recounts)?;
         of_a_cold_cell(metric, side)?;
-        of_any_exit_code(side, baseline.unwrap_or(side))?;
         let gains_from_more = plan.gains_from_more(check, side.cell());
         if reads_storage(metric, side) {
             of_a_storage(side, gains_from_more, recounts)?;
@@ -51,6 +50,7 @@ pub(super) fn check(
             }
         }
     }
+    unequal_work(subject.bundle(), check).map_err(NoPass::Abstain)?;
     match baseline {
         None => of_a_warm_up(rule, subject),
         Some(baseline) if plan.gains_from_more(check, subject.cell()) => {
@@ -120,20 +120,6 @@ fn if_fewer_cases(side: Measured, other: Measured, recounts: &Recounts) -> Doubt
         side,
         &format!("it did not pass all the cases that {} did", other.key()),
         "run the same cases on both sides, with `select`",
-    )
-}
-
-/// A run that gave up early is quick.
-fn of_any_exit_code(side: Measured, baseline: Measured) -> Doubt {
-    let [own, other] = [side, baseline].map(|side| &side.runs().circumstances.exit_codes);
-    let allows_any = [side, baseline]
-        .iter()
-        .any(|side| side.subject().expect.exit_code == ExitCode::Any);
-    doubt_if(
-        allows_any && (own.len() > 1 || own != other),
-        side,
-        "the runs ended with different exit codes, so some may not have done the work",
-        "fix the runs that fail, or give each subject the `exit_code` that it must have",
     )
 }
 

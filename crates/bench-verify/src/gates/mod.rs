@@ -23,6 +23,7 @@ use self::decision::{Decision, NoPass, Pass, Working, abstain};
 use crate::admitted::Admitted;
 use crate::demands::Terms;
 use crate::evidence::{CellEvidence, Measured};
+use crate::workload::other_output;
 
 pub(crate) fn finding(admitted: &Admitted, check: CheckId, terms: Terms) -> Finding {
     let mut working = Working::default();
@@ -55,7 +56,13 @@ fn decide(admitted: &Admitted, check: CheckId, working: &mut Working) -> Decisio
     let (subject, baseline) =
         measured.map_err(|lack| unmeasured::explain(admitted, check, lack, working))?;
 
-    let pass = judge(admitted, check, subject, baseline, working)?;
+    let decision = judge(admitted, check, subject, baseline, working);
+    // Other work may as well explain a miss.
+    if let Some(cause) = other_output(admitted.bundle(), check) {
+        working.is_undecided = false;
+        return Err(NoPass::Abstain(cause));
+    }
+    let pass = decision?;
     doubts::check(check, subject, baseline, admitted.recounts())?;
     Ok(pass)
 }

@@ -54,7 +54,7 @@ pub(super) fn check(bundle: &Bundle, troubles: &mut Troubles) -> Disturbed {
         if record.program_replaced {
             doubt(
                 cell,
-                "a later `setup` replaced the program that its own had left".into(),
+                "a later `setup` replaced the program, or a file that its command names".into(),
             );
         }
         disturbed

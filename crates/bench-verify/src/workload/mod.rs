@@ -16,6 +16,7 @@ use bench_format::run::Profile;
 use bench_format::verdict::{Problem, Status};
 
 use self::codec::CodecRecount;
+pub(crate) use self::command::{other_output, unequal_work};
 use self::suite::Cases;
 use crate::bundle::Bundle;
 use crate::demands::Demands;
@@ -49,6 +50,7 @@ pub(crate) fn check_artifacts(
     inspection.check_attachments();
     let mut troubles = command::check_answers(&mut inspection);
     records::check(&mut inspection, &mut troubles);
+    command::check_revisions(&mut inspection, &mut troubles);
     add_unwatched(bundle, &mut troubles);
     let disturbed = interference::check(bundle, &mut troubles);
     let suites = suite::check_cases(&mut inspection);

@@ -39,7 +39,7 @@ fn counts_that_repeat_decide_at_once() {
     let finding = bundle.finding();
     assert_eq!(
         finding.change.unwrap().display,
-        "+0.10% in every run, 1,001,000 against 1,000,000"
+        "+0.10% in every round, 1,001,000 against 1,000,000"
     );
     assert_eq!(finding.value.unwrap().display, "1.0010");
     assert_eq!(
@@ -76,6 +76,17 @@ fn a_count_needs_its_evidence() {
                 .for_each(|file| *file = other.into())
         })
         .is_rejected(Code::ArtifactMismatch);
+    let with_cpu = |subject: &str, ns: u64| {
+        bundle.with(|copy| {
+            copy.samples
+                .iter_mut()
+                .rfind(|sample| sample["cell"]["subject"] == subject)
+                .unwrap()["cpu_ns"] = ns.into()
+        })
+    };
+    with_cpu("a", 6_000_000).abstains("which the counts do not explain");
+    with_cpu("a", 5_000_000).passes();
+    with_cpu("b", 6_000_000).passes();
     bundle
         .with(|copy| copy.samples[7]["metrics"] = json!({}))
         .abstains("some run has no instructions");

@@ -20,7 +20,7 @@ use crate::measure::executor::Executor;
 use crate::measure::launch::{Launcher, Paths};
 use crate::measure::seen::Seen;
 
-const OPTIONS: [&str; 9] = [
+const OPTIONS: [&str; 8] = [
     "--command-line-only=yes",
     "--tool=callgrind",
     "--trace-children=yes",
@@ -28,7 +28,6 @@ const OPTIONS: [&str; 9] = [
     "--quiet",
     "--compress-strings=no",
     "--compress-pos=no",
-    "--dump-line=no",
     "--separate-recs=1",
 ];
 
@@ -158,8 +157,13 @@ impl Counter {
         Ok(
             if counted.incident.is_some() || counted.exit_code != timed.exit_code {
                 let output = counted.stderr_tail + &self.dumps.messages();
+                let ending = match (counted.incident, counted.exit_code) {
+                    (Some(incident), _) => incident.to_string(),
+                    (None, Some(code)) => format!("status {code}"),
+                    (None, None) => format!("signal {}", counted.signal.unwrap_or(0)),
+                };
                 Err(format!(
-                    "under Valgrind it did not end as it did without\n{}",
+                    "under Valgrind it ended in another way: {ending}\n{}",
                     output.trim_end()
                 ))
             } else if checks_stdout && counted.stdout_sha256 != timed.stdout_sha256 {

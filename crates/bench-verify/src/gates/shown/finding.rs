@@ -51,6 +51,7 @@ pub(in crate::gates) fn finding(
         advice: advice.filter(|advice| !advice.is_empty()),
         counts: working.counts,
         details: working.details,
+        is_undecided: working.is_undecided,
         change: working.change,
         functions,
         undecided: working.undecided,

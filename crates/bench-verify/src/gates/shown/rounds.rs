@@ -17,6 +17,8 @@ use crate::evidence::Cause;
 use crate::gates::decision::Working;
 use crate::series::Series;
 
+/// Beyond this share, a reader would notice that the table of cells has another figure.
+const NOTABLE_GAP: f64 = 0.02;
 const MORE_ROUNDS: &str = "allow more samples or time, or use a quieter machine";
 
 pub(in crate::gates) struct Rounds<'a> {
@@ -53,10 +55,14 @@ impl<'a> Rounds<'a> {
 
     pub fn show_pass(&self, working: &mut Working) {
         self.show_typical_round(working);
+        let rounds = self.standing.rounds.trials;
         if self.standing.is_exact {
+            working.details.push(format!(
+                "{}; work that only some runs do may have been missed",
+                counted(rounds.into(), "counted round")
+            ));
             return;
         }
-        let rounds = self.standing.rounds.trials;
         // A slowdown in this share of the rounds stays out of all of them with a chance of `risk`.
         let share = 1.0 - approximately(&self.risk).powf(1.0 / f64::from(rounds));
         let one_in = ((1.0 / share) as u64).max(1);
@@ -108,6 +114,7 @@ impl<'a> Rounds<'a> {
         let (rounds, met) = (&self.standing.rounds, self.rounds_met());
         let stop_rule = &self.bundle.run.format().stop_rule;
         let shows_met = rounds.shows_met(&self.risk);
+        working.is_undecided = true;
         // Recorded verdicts of format 1 have the median.
         if lack == Lack::Totals && shows_met && stop_rule.weighs_tails {
             let [own, other] = self.values.map(|values| values.iter().sum::<Halves>());
@@ -159,10 +166,17 @@ impl<'a> Rounds<'a> {
     fn show_typical_round(&self, working: &mut Working) {
         let baseline = median(&self.values[1][..self.ratios.sorted().len()]);
         let (qualifier, interval) = if self.standing.is_exact {
-            (" in every run", None)
+            (" in every round", None)
         } else {
             ("", self.ratios.interval(&self.risk))
         };
+        let own = median(&self.values[0][..self.ratios.sorted().len()]);
+        if (approximately(&own) / approximately(&(&baseline * self.ratios.median())) - 1.0).abs()
+            > NOTABLE_GAP
+        {
+            let own = of_metric(&own, &self.rule.metric, 3);
+            working.details.push(format!("the subject's own median is {own}; the change compares the two runs of each round, which cancels noise"));
+        }
         self.show(self.ratios.median(), baseline, qualifier, interval, working);
     }
 

@@ -3,7 +3,13 @@
 mod answers;
 mod footprints;
 mod profiles;
+mod revisions;
+mod same_output;
+mod unequal_work;
 
 pub(super) use self::answers::check_answers;
 pub(super) use self::footprints::shared_footprints;
 pub(super) use self::profiles::check_profiles;
+pub(super) use self::revisions::check_revisions;
+pub(crate) use self::same_output::other_output;
+pub(crate) use self::unequal_work::unequal_work;

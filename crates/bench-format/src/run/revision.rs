@@ -1,0 +1,78 @@
+//! What `run.json` says of the cells that have a `revision`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::cell::Cell;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RevisionRecord {
+    pub cell: Cell,
+    /// As the spec spells it, with axes and parameters filled in.
+    pub name: String,
+    /// For the working tree, that of HEAD.
+    pub commit: String,
+    /// Of the files that were checked out. A submodule with changes stands in it as its own tree.
+    pub tree: String,
+    /// That is not the commit's tree.
+    pub uncommitted: bool,
+    /// The build is from an earlier run.
+    pub cached: bool,
+    /// What an untimed run executed; `null` if that could not be seen.
+    pub code: Option<CodeSeen>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CodeSeen {
+    /// The first few files of its own checkout or build, from the top of that.
+    pub own: Vec<String>,
+    /// The first few programs from elsewhere, each by the end of its path.
+    pub installed: Vec<String>,
+    /// The first few files that may take the place of its own.
+    pub strays: Vec<Stray>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Stray {
+    pub kind: StrayKind,
+    pub file: String,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum StrayKind {
+    UsersCheckout,
+    OtherSide,
+    /// Outside every side, and written while one was built or set up.
+    WrittenByBuild,
+    /// Another copy of a program or package that the checkout has.
+    Namesake,
+    /// A source file that needs compiling and differs from another side's, with no `build`.
+    Unbuilt,
+}
+
+/// The first place at which the untimed runs of two cells printed something else.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OutputDifference {
+    pub cell: Cell,
+    pub baseline: Cell,
+    /// From 1.
+    pub line: u64,
+    /// A short stretch of that line, of the cell and of the baseline; `null` if the data is private.
+    pub excerpts: Option<[String; 2]>,
+}
+
+impl std::fmt::Display for OutputDifference {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match &self.excerpts {
+            Some([own, other]) => write!(formatter, "line {} is {own:?}, not {other:?}", self.line),
+            None => write!(formatter, "it first differs in line {}", self.line),
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! Brings one slot to a built checkout of one revision.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use bench_format::digest::Digest;
+use bench_format::ids::CellId;
+
+use super::cache::{CARGO, INSTALLED, LISTING, Label, PYTHON, SOURCES, Slot, UNLISTED};
+use super::listing::Listing;
+use super::python::Python;
+use super::recipe::Recipe;
+use super::snapshot::Snapshot;
+use super::{cargo, checkout, isolation};
+use crate::base::error::{AtPath, Error};
+use crate::base::files;
+use crate::base::progress::Progress;
+use crate::linux::supervisor::Job;
+use crate::measure::hooks::Hooks;
+use crate::measure::launch::Launcher;
+use crate::measure::side::{Side, Sides};
+
+/// A side before it has a slot.
+pub(super) struct Wanted {
+    pub subject: String,
+    pub name: String,
+    /// Those of one subject that have the same revision, build and variables.
+    pub cells: Vec<CellId>,
+    pub snapshot: Arc<Snapshot>,
+    /// The build, as it would run in the user's checkout.
+    pub job: Job,
+    pub python: Option<Arc<Python>>,
+    pub recipe: Recipe,
+}
+
+impl Wanted {
+    pub fn key(&self) -> Digest {
+        Digest::of(format!("{} {}", self.recipe.whole, self.snapshot.tree).as_bytes())
+    }
+
+    pub fn side_in(&self, slot: &Slot) -> Side {
+        let root = &self.snapshot.repository.root;
+        let inner = self
+            .job
+            .folder
+            .canonicalize()
+            .ok()
+            .and_then(|folder| Some(folder.strip_prefix(root).ok()?.to_owned()));
+        let folder = slot
+            .path
+            .join(SOURCES)
+            .join(inner.unwrap_or_default())
+            .components()
+            .collect();
+        isolation::side(&self.job, root, &slot.path, folder, self.python.is_some())
+    }
+
+    /// True if the slot, which has this side's key, is still as its build left it.
+    pub fn reuse(&self, slot: &Slot) -> Result<bool, Error> {
+        let Some((label, listing)) = slot.label.clone().zip(read_listing(slot)) else {
+            return Ok(false);
+        };
+        if !listing
+            .restore(&slot.path, &UNLISTED)
+            .doing("clean", &slot.path)?
+        {
+            return Ok(false);
+        }
+        checkout::link_repository(&slot.path.join(SOURCES), &self.snapshot)?;
+        slot.write_label(&Label {
+            used: SystemTime::now(),
+            subject: self.subject.clone(),
+            ..label
+        })?;
+        Ok(true)
+    }
+
+    /// False if its `build` failed. `donor` is a slot that has compiled dependencies under the same toolchain.
+    pub fn build(
+        &self,
+        slot: &Slot,
+        donor: Option<&Path>,
+        launcher: Launcher,
+        logs: &Path,
+        progress: &Progress,
+    ) -> Result<bool, Error> {
+        let now = SystemTime::now();
+        let mut label = Label {
+            repository: self.snapshot.repository.root.clone(),
+            subject: self.subject.clone(),
+            key: None,
+            recipe: self.recipe.whole,
+            toolchain: self.recipe.toolchain,
+            building: now..=now,
+            used: now,
+            bytes: 0,
+        };
+        let earlier = slot.label.as_ref().filter(|earlier| {
+            earlier.repository == label.repository && earlier.toolchain == label.toolchain
+        });
+        let listing = read_listing(slot)
+            .filter(|_| earlier.is_some_and(|earlier| earlier.recipe == label.recipe));
+        let clear = || {
+            if earlier.is_none() {
+                files::reset(&slot.path)?;
+            }
+            [LISTING, PYTHON, INSTALLED]
+                .iter()
+                .try_for_each(|name| files::remove(&slot.path.join(name)))
+        };
+        clear().doing("empty", &slot.path)?;
+        slot.write_label(&label)?;
+        self.check_out(slot, listing, donor)?;
+
+        let side = self.side_in(slot);
+        fs::create_dir_all(&side.folder).doing("create", &side.folder)?;
+        if let Some(python) = &self.python {
+            python.create(
+                &self.job,
+                &slot.path.join(PYTHON),
+                &label.repository,
+                &slot.path.join(SOURCES),
+                &side.folder,
+            )?;
+        }
+        let built = self.run_build(side, launcher, logs, progress);
+        (label.building, label.bytes) = (now..=SystemTime::now(), slot.bytes());
+        // Ctrl-C can leave a torn file, which nothing may trust.
+        if built.is_ok() {
+            let path = slot.path.join(LISTING);
+            let write = || {
+                fs::write(
+                    &path,
+                    serde_json::to_vec(&Listing::of(&slot.path, &UNLISTED))?,
+                )
+            };
+            write().doing("write", &path)?;
+        }
+        label.key = matches!(built, Ok(true)).then(|| self.key());
+        slot.write_label(&label)?;
+        built
+    }
+
+    /// `listing` is of the slot's last build, if that had the same recipe.
+    fn check_out(
+        &self,
+        slot: &Slot,
+        listing: Option<Listing>,
+        donor: Option<&Path>,
+    ) -> Result<(), Error> {
+        let (sources, compiled) = (slot.path.join(SOURCES), slot.path.join(CARGO));
+        // A build or a run may have left the old checkout in any state.
+        if checkout::update(&sources, &self.snapshot).is_err() {
+            files::remove(&sources).doing("remove", &sources)?;
+            checkout::update(&sources, &self.snapshot)?;
+        }
+        let now = Listing::of(&slot.path, &UNLISTED);
+        if compiled.exists()
+            && listing.is_some_and(|then| cargo::can_trust_times(&then.differences(&now)))
+        {
+            return Ok(());
+        }
+        if let Some(donor) = donor.filter(|_| !compiled.exists()) {
+            cargo::seed(&donor.join(CARGO), &compiled)
+                .doing("copy compiled dependencies to", &compiled)?;
+        }
+        cargo::forget_own_packages(&compiled, &sources, &self.snapshot)
+            .doing("clean", &compiled)?;
+        checkout::renew_times(&sources, &self.snapshot)
+    }
+
+    fn run_build(
+        &self,
+        side: Side,
+        launcher: Launcher,
+        logs: &Path,
+        progress: &Progress,
+    ) -> Result<bool, Error> {
+        let cell = self.cells[0];
+        let Some(line) = launcher
+            .plan
+            .subject_of(cell)
+            .revision
+            .as_ref()
+            .and_then(|revision| revision.build.as_ref())
+        else {
+            return Ok(true);
+        };
+        let activity = format!("building `{}`", self.subject);
+        progress.say(&bench_format::text::printable(&format!(
+            "{activity} ({})",
+            self.name
+        )));
+        progress.doing(&activity);
+        let job = Launcher {
+            sides: &Sides::from([(cell, side.into())]),
+            ..launcher
+        }
+        .hook(cell, line);
+        // With a supervisor of its own, so that a compiler's daemon ends with it.
+        let mut hooks = Hooks::new(logs.into(), None, progress);
+        match hooks.run(
+            &format!("`build` of subject `{}`", self.subject),
+            &format!("cell-{cell}-build"),
+            job,
+        ) {
+            Err(error @ Error::Hook { .. }) => {
+                progress.say(&error.to_string());
+                Ok(false)
+            }
+            result => result.map(|_| true),
+        }
+    }
+}
+
+fn read_listing(slot: &Slot) -> Option<Listing> {
+    serde_json::from_slice(&fs::read(slot.path.join(LISTING)).ok()?).ok()
+}

@@ -1,0 +1,19 @@
+//! Subjects that have a `revision`. Each *side* is checked out and built in a slot of the cache, and
+//! afterwards an untimed run shows which code it executes.
+
+mod build;
+mod cache;
+mod cargo;
+mod checkout;
+mod git;
+mod isolation;
+mod listing;
+mod proof;
+mod python;
+mod recipe;
+mod sides;
+mod snapshot;
+mod worktree;
+
+pub use self::proof::observe;
+pub use self::sides::Revisions;

@@ -1,0 +1,10 @@
+//! An untimed run of each cell, which shows the code that it executes and the output that it prints.
+
+mod difference;
+mod languages;
+mod namesakes;
+mod observe;
+mod origins;
+mod trace;
+
+pub use self::observe::observe;
