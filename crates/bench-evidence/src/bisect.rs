@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use bench_format::cell::BENCHMARK;
 use bench_format::text::{counted, printable};
-use bench_format::verdict::{Conclusion, Verdict};
+use bench_format::verdict::{Conclusion, Judgement, Verdict};
 use clap::Args;
 
 use crate::error::Error;
@@ -12,7 +13,7 @@ use crate::git::{self, describe};
 use crate::output::{print, say};
 use crate::revisions::Revisions;
 use crate::search::{self, Step};
-use crate::session::Session;
+use crate::session::{Session, Spec};
 
 #[derive(Args)]
 #[command(
@@ -45,23 +46,26 @@ const SPREAD: &str =
     "the slowdown is spread over several commits, and no one of them crosses the threshold";
 
 struct Steps<'a> {
-    flags: &'a Bisect,
+    session: &'a Session,
+    revisions: Revisions,
     /// By commit and base.
-    taken: HashMap<[String; 2], (Step, PathBuf)>,
+    taken: HashMap<[String; 2], (Step, Spec<'static>, PathBuf)>,
 }
 
 impl Bisect {
     pub fn run(self) -> Result<u8, Error> {
         let (good, bad) = (git::commit(&self.good)?, git::commit(&self.bad)?);
         git::require_ancestor(&good, &bad)?;
+        let revisions = self.revisions.with_harnesses([&bad, &good])?;
         if !self
             .session
-            .is_to_run(&self.revisions.spec("bisect", &bad, &good)?)?
+            .is_to_run(&revisions.spec("bisect", &bad, &good)?)?
         {
             return Ok(0);
         }
         let mut steps = Steps {
-            flags: &self,
+            session: &self.session,
+            revisions,
             taken: HashMap::new(),
         };
         let outcome = match steps.judge(&bad, &good)? {
@@ -175,11 +179,11 @@ impl Steps<'_> {
 
     fn judge(&mut self, commit: &str, base: &str) -> Result<Step, Error> {
         let pair = [commit, base].map(String::from);
-        if let Some((step, _)) = self.taken.get(&pair) {
+        if let Some((step, ..)) = self.taken.get(&pair) {
             return Ok(*step);
         }
-        let spec = self.flags.revisions.spec("bisect", commit, base)?;
-        let bundle = match self.flags.session.measure(&spec) {
+        let spec = self.revisions.spec("bisect", commit, base)?;
+        let bundle = match self.session.measure(&spec) {
             // Such as a commit that has no such program. What stops every step has stopped the first.
             Err(Error::NoBundle) if !self.taken.is_empty() => {
                 say(&format!("{}: skipped", describe(commit)));
@@ -187,32 +191,62 @@ impl Steps<'_> {
             }
             measured => measured?,
         };
-        let (step, summary) = read(&spec.verdict(&bundle)?);
+        let verdict = spec.verdict(&bundle)?;
+        let (step, summary) = read(&verdict);
+        if self.taken.is_empty()
+            && let Some(slower) = slower_benchmarks(&verdict)
+        {
+            self.revisions.filter = slower;
+        }
         say(&format!(
             "{}, against {}: {}",
             describe(commit),
             &base[..7],
             printable(&summary)
         ));
-        self.taken.insert(pair, (step, bundle));
+        self.taken.insert(pair, (step, spec, bundle));
         Ok(step)
     }
 
     /// Prints the verdict of a step that was taken.
     fn show(&self, commit: &str, base: &str) -> Result<(), Error> {
-        let (_, bundle) = &self.taken[&[commit, base].map(String::from)];
-        self.flags
-            .session
-            .show(&self.flags.revisions.spec("bisect", commit, base)?, bundle)
-            .map(drop)
+        let (_, spec, bundle) = &self.taken[&[commit, base].map(String::from)];
+        self.session.show(spec, bundle).map(drop)
     }
 }
 
+/// The later steps need only these. `None` if there are none, or the bundle has a name in another form than the harness.
+fn slower_benchmarks(verdict: &Verdict) -> Option<Vec<String>> {
+    let slower = verdict
+        .findings
+        .iter()
+        .filter(|finding| finding.result == Judgement::Fail && finding.value.is_some());
+    let names: Vec<_> = slower
+        .filter_map(|finding| finding.cell.get(BENCHMARK))
+        .map(String::from)
+        .collect();
+    let is_plain = |name: &String| {
+        !name.starts_with('!') && !name.contains(['…', '~']) && !name.contains("<side>")
+    };
+    (!names.is_empty() && names.iter().all(is_plain)).then_some(names)
+}
+
 fn read(verdict: &Verdict) -> (Step, String) {
-    let Some(finding) = verdict.findings.first() else {
+    let worst = verdict
+        .findings
+        .iter()
+        .max_by_key(|finding| (finding.result, finding.value.is_some()));
+    let reservation = verdict
+        .reservations
+        .first()
+        .map(|held| held.reason.as_str());
+    let Some(finding) = worst else {
         return (
             Step::Unusable,
-            "skipped, since its bundle was rejected".into(),
+            format!(
+                "skipped: {}",
+                reservation.unwrap_or("its bundle was rejected")
+            ),
         );
     };
     let figure = finding
@@ -220,7 +254,11 @@ fn read(verdict: &Verdict) -> (Step, String) {
         .as_ref()
         .map(|change| &change.display)
         .or(finding.value.as_ref().map(|value| &value.display));
-    let reason = finding.reason.as_deref().unwrap_or("the run is incomplete");
+    let reason = finding
+        .reason
+        .as_deref()
+        .or(reservation)
+        .unwrap_or_default();
     // A fail with no figure is of a build or a run that failed.
     match (verdict.verdict, figure) {
         (Conclusion::Pass, Some(figure)) => (Step::Fine, format!("fine, {figure}")),

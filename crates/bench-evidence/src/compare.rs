@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use bench_format::draft::{self, array, literal, quoted, script};
 use bench_format::limits;
 use bench_format::number::Quantity;
+use bench_format::threshold::{Bound, Threshold};
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser as Given;
 
@@ -51,6 +52,9 @@ pub struct Compare {
     /// Count runs whatever their exit code
     #[arg(long, short)]
     ignore_failure: bool,
+    /// `none` says that commands which look like benchmark harnesses do a fixed amount of work
+    #[arg(long, value_name = "NAME", value_parser = ["none"])]
+    harness: Option<String>,
     /// hyperfine's flag for no shell. There is none unless a command needs it
     #[arg(short = 'N', hide = true)]
     _no_shell: bool,
@@ -141,7 +145,11 @@ impl Compare {
     }
 
     fn other_keys(&self, entry: &Entry) -> String {
-        let mut keys = String::new();
+        let mut keys: String = self
+            .harness
+            .iter()
+            .map(|name| format!("harness = {}\n", quoted(name)))
+            .collect();
         for (key, hook) in [
             ("setup", self.setup.as_ref()),
             ("prepare", entry.prepare),
@@ -218,7 +226,10 @@ impl Compare {
                 metric: &self.metric,
                 subject: &group[0],
                 baseline: &group[group.len() - 1],
-                at_most,
+                threshold: Threshold {
+                    bound: Bound::AtMost,
+                    value: at_most.clone(),
+                },
             }
             .table()
         });

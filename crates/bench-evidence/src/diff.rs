@@ -25,7 +25,8 @@ impl Diff {
             .base
             .as_deref()
             .map_or_else(git::default_base, git::commit)?;
+        let revisions = self.revisions.with_harnesses([WORKTREE, &base])?;
         self.session
-            .conclude(&self.revisions.spec("diff", WORKTREE, &base)?)
+            .conclude(&revisions.spec("diff", WORKTREE, &base)?)
     }
 }

@@ -3,6 +3,7 @@
 use bench_format::draft::quoted;
 use bench_format::limits;
 use bench_format::number::{Quantity, Unit};
+use bench_format::threshold::{Bound, Threshold};
 
 pub fn header(name: &str) -> String {
     format!(
@@ -11,7 +12,7 @@ pub fn header(name: &str) -> String {
     )
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub struct Patience {
     /// Pass on under 60 rounds only after this long; more finds rarer slowdowns [default: 5s]
     #[arg(long, value_name = "TIME")]
@@ -45,16 +46,21 @@ pub struct NoSlower<'a> {
     pub metric: &'a str,
     pub subject: &'a str,
     pub baseline: &'a str,
-    pub at_most: &'a Quantity,
+    pub threshold: Threshold,
 }
 
 impl NoSlower<'_> {
     pub fn table(&self) -> String {
         let [id, metric, subject, baseline] =
             [self.id, self.metric, self.subject, self.baseline].map(quoted);
+        let key = if self.threshold.bound == Bound::AtMost {
+            "at_most"
+        } else {
+            "at_least"
+        };
         format!(
-            "\n[[gate]]\nid = {id}\nkind = \"ratio\"\nmetric = {metric}\nsubject = {subject}\nbaseline = {baseline}\nat_most = {}\n",
-            quoted(&self.at_most.text)
+            "\n[[gate]]\nid = {id}\nkind = \"ratio\"\nmetric = {metric}\nsubject = {subject}\nbaseline = {baseline}\n{key} = {}\n",
+            quoted(&self.threshold.value.text)
         )
     }
 }

@@ -2,6 +2,8 @@
 
 use std::process::Command;
 
+use bench_format::plan::WORKTREE;
+
 use crate::error::Error;
 
 /// In the order in which they are taken for the default branch.
@@ -110,6 +112,41 @@ pub fn parents(commit: &str) -> Vec<String> {
         .flat_map(|parents| parents.lines())
         .map(Into::into)
         .collect()
+}
+
+/// The first of `files`, in or under the present folder, that matches all the patterns.
+pub fn file_with(revision: &str, patterns: &[&str], files: &[&str]) -> Option<String> {
+    let mut arguments = vec![
+        "grep",
+        "--no-color",
+        "--no-recurse-submodules",
+        "--files-with-matches",
+        "--extended-regexp",
+        "--all-match",
+    ];
+    arguments.extend(patterns.iter().flat_map(|pattern| ["-e", pattern]));
+    arguments.extend([
+        if revision == WORKTREE {
+            "--untracked"
+        } else {
+            revision
+        },
+        "--",
+    ]);
+    arguments.extend(files);
+    arguments.extend([
+        ":(exclude,glob)**/vendor/**",
+        ":(exclude,glob)**/testdata/**",
+        ":(exclude,glob)**/third_party/**",
+    ]);
+    let found = ask(&arguments)?;
+    Some(
+        found
+            .lines()
+            .next()?
+            .trim_start_matches(&format!("{revision}:"))
+            .into(),
+    )
 }
 
 /// Its short hash and its title.

@@ -7,6 +7,7 @@ mod diff;
 mod error;
 mod gate;
 mod git;
+mod harnesses;
 mod output;
 mod parameters;
 mod programs;
@@ -37,7 +38,7 @@ struct Cli {
 enum Command {
     /// Rank commands; with --at-most, gate the first against the last
     Compare(Box<compare::Compare>),
-    /// Gate the working tree against a base
+    /// Gate the working tree against a base, on the project's benchmarks or on a command
     Diff(diff::Diff),
     /// Find the first commit that is slower than a good one
     Bisect(bisect::Bisect),

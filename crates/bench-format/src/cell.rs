@@ -13,6 +13,7 @@ use crate::number::Scalar;
 pub const SUBJECT: &str = "subject";
 pub const CORPUS: &str = "corpus";
 pub const OPERATION: &str = "operation";
+pub const BENCHMARK: &str = "benchmark";
 /// In a verdict, it tells the slices of one cell apart.
 pub const SHARD: &str = "shard";
 

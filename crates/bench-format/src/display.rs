@@ -4,8 +4,9 @@ use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive, Zero};
 
 use crate::metric::Metric;
-use crate::number::{Exact, SIZES, TIMES, Unit, exact};
+use crate::number::{Exact, exact};
 use crate::text::grouped;
+use crate::unit::{SIZES, TIMES, Unit};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Rounding {
@@ -103,12 +104,32 @@ pub fn of_metric(value: &Exact, metric: &Metric, digits: u32) -> String {
     }
 }
 
+/// `symbol` is a sample's, and need not be of a unit that is known.
+pub fn with_symbol(value: &Exact, symbol: &str, digits: u32, rounding: Rounding) -> String {
+    let unit = Unit::of_symbol(symbol);
+    let shown = with_unit_to_digits(value, unit, digits, rounding);
+    if unit.symbol() == symbol {
+        shown
+    } else {
+        format!("{shown} {symbol}")
+    }
+}
+
 fn with_unit_to_digits(value: &Exact, unit: Unit, digits: u32, rounding: Rounding) -> String {
     let units = match unit {
         Unit::None if value.is_integer() => return value.to_string(),
         Unit::None => return to_digits(value, digits, rounding),
         Unit::Nanoseconds => &TIMES[..4],
         Unit::Bytes => &SIZES[..5],
+        Unit::PerSecond => &[
+            ("/s", 1),
+            ("k/s", 1_000),
+            ("M/s", 1_000_000),
+            ("G/s", 1_000_000_000),
+        ],
+        Unit::BytesPerSecond => {
+            return with_unit_to_digits(value, Unit::Bytes, digits, rounding) + "/s";
+        }
     };
     let whole = value.to_integer().to_u64().unwrap_or(u64::MAX);
     match units.iter().rfind(|(_, scale)| whole >= *scale) {

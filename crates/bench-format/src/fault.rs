@@ -46,6 +46,7 @@ pub(crate) fn require_unit(
         Unit::None => "a plain number",
         Unit::Nanoseconds => "a time with its unit, such as \"200ms\" or \"30s\"",
         Unit::Bytes => "a size, such as \"64MiB\"",
+        Unit::PerSecond | Unit::BytesPerSecond => "a rate, such as \"500/s\"",
     };
     let fits = quantity.unit == unit || (unit == Unit::Bytes && quantity.unit == Unit::None);
     require(fits, path, format!("expected {wanted}, not `{quantity}`"))

@@ -5,10 +5,12 @@ pub use indexmap::IndexMap;
 pub use typed_index_collections::TiVec;
 
 pub mod cell;
+pub mod decimal;
 pub mod digest;
 pub mod display;
 pub mod draft;
 mod fault;
+pub mod fixed_time;
 pub mod gate;
 pub mod ids;
 pub mod interval;
@@ -30,6 +32,7 @@ pub mod sign_test;
 mod spelling;
 pub mod text;
 pub mod threshold;
+pub mod unit;
 pub mod verdict;
 
 pub mod versions;

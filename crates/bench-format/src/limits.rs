@@ -58,6 +58,8 @@ pub const VERDICT_BYTES: u64 = 1 << 30;
 /// Metric values that one run may report.
 pub const REPORTED_VALUES: usize = 40_000;
 
+/// A harness's own samples in one run of a benchmark.
+pub const HARNESS_SAMPLES: usize = 20_000;
 /// Rows of a generated data set.
 pub const ROWS: u64 = 100_000_000;
 /// A file whose round trip is classified, or whose tokens are counted. It is held in memory.

@@ -10,6 +10,12 @@ pub enum Metric {
     PeakRss,
     ReadBytes,
     Instructions,
+    /// Of one iteration of a harness's benchmark.
+    Time,
+    #[strum(to_string = "server.cpu")]
+    ServerCpu,
+    #[strum(to_string = "server.peak_rss")]
+    ServerPeakRss,
     StdoutBytes,
     StoredBytes,
     GzipBytes,
@@ -32,13 +38,15 @@ impl Metric {
         Self::PhysicalBytes,
         Self::FileCount,
     ];
+    pub const OF_SERVER: [Self; 2] = [Self::ServerCpu, Self::ServerPeakRss];
     /// In the order of a sample's `tokens`.
     pub const OF_TOKENS: [Self; 2] = [Self::TokensO200k, Self::TokensCl100k];
 
     pub fn unit(&self) -> Unit {
         match self {
-            Self::Wall | Self::Cpu => Unit::Nanoseconds,
+            Self::Wall | Self::Cpu | Self::Time | Self::ServerCpu => Unit::Nanoseconds,
             Self::PeakRss
+            | Self::ServerPeakRss
             | Self::ReadBytes
             | Self::StdoutBytes
             | Self::StoredBytes
@@ -54,7 +62,20 @@ impl Metric {
 
     /// It may be a time, and so means something only on the hardware that gave it.
     pub fn is_timing(&self) -> bool {
-        matches!(self, Self::Wall | Self::Cpu | Self::Reported(_))
+        self.is_time() || self.is_reported()
+    }
+
+    /// A program gives it, as a decimal with a unit of its own.
+    pub fn is_reported(&self) -> bool {
+        matches!(self, Self::Time | Self::Reported(_))
+    }
+
+    /// Of a command that runs for a fixed time, it says nothing.
+    pub fn grows_with_duration(&self) -> bool {
+        matches!(
+            self,
+            Self::Wall | Self::Cpu | Self::Instructions | Self::ServerCpu
+        )
     }
 
     /// More of it is slower.

@@ -54,6 +54,11 @@ impl Ending<'_> {
                 Incident::LeftProcesses => (Outcome::LeakedProcess, "it left a process running"),
                 Incident::NotStarted => (Outcome::Error, "it could not be started"),
                 Incident::BuildFailed => (Outcome::Error, "its `build` failed"),
+                Incident::ListFailed => (Outcome::Error, "its benchmarks could not be listed"),
+                Incident::ServerFailed => {
+                    (Outcome::Error, "its `server` did not get ready, or died")
+                }
+                Incident::NoResult => (Outcome::Error, "it gave no valid result"),
                 Incident::PrepareFailed => (Outcome::Error, "its `prepare` hook failed"),
                 Incident::NoOutput => (Outcome::Error, "it left no plain files at {output}"),
                 Incident::BadReport => (Outcome::Error, "its report is not valid"),

@@ -16,6 +16,15 @@ use crate::versions::{LATEST_STOP_RULE, StopRule};
 pub const BLOCK_ROUNDS: usize = 20;
 /// Counts that are the same in this many rounds have no noise.
 pub const REPEATS: u32 = 2;
+/// The rounds whose means meet the threshold must outnumber the others by this many, for a pass.
+const LEAD_OF_MEANS: u32 = 8;
+
+/// One side of one round. The two differ only for a harness, which takes several samples in each run.
+#[derive(Clone, Copy)]
+pub struct Value {
+    pub median: Halves,
+    pub mean: Halves,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Decision {
@@ -24,6 +33,8 @@ pub enum Decision {
     Fail,
     /// Most blocks did, so the subject is sometimes far off.
     FailInBlocks,
+    /// The means of most rounds did, so some of a harness's samples are far off.
+    FailInMeans,
     Undecided(Lack),
     /// A round had no value, or a baseline of zero.
     Unmeasurable,
@@ -56,6 +67,7 @@ pub struct PairedTest {
     count: usize,
     rounds: SignTest,
     blocks: SignTest,
+    means: SignTest,
     totals: [Halves; 2],
     block_totals: [Halves; 2],
     /// The margin of the round that favoured the subject most.
@@ -71,14 +83,16 @@ impl PairedTest {
     /// `findings` is the number of paired findings that count toward the verdict.
     pub fn new(rule: Arc<Paired>, stop_rule: &'static StopRule, findings: usize) -> Self {
         let risk = risk_of(&rule.confidence.value);
+        let ways_to_fail = if rule.metric == Metric::Time { 3 } else { 2 };
         Self {
             rule,
             stop_rule,
-            shared_risk: &risk / exact(2 * findings.max(1)),
+            shared_risk: &risk / exact(ways_to_fail * findings.max(1)),
             risk,
             count: 0,
             rounds: SignTest::default(),
             blocks: SignTest::default(),
+            means: SignTest::default(),
             totals: [0; 2],
             block_totals: [0; 2],
             best_margin: BigInt::ZERO,
@@ -89,21 +103,35 @@ impl PairedTest {
         }
     }
 
-    pub fn observe(&mut self, subject: Option<Halves>, baseline: Option<Halves>) {
-        let (Some(subject), Some(baseline @ 1..)) = (subject, baseline) else {
+    pub fn observe(&mut self, subject: Option<Value>, baseline: Option<Value>) {
+        let (
+            Some(subject),
+            Some(
+                baseline @ Value {
+                    median: 1..,
+                    mean: 1..,
+                },
+            ),
+        ) = (subject, baseline)
+        else {
             self.is_unmeasurable = true;
             return;
         };
-        let values = [subject, baseline];
+        let values = [subject.median, baseline.median];
         self.count += 1;
         self.varies |= *self.first_values.get_or_insert(values) != values;
-        let margin = self.margin(values);
-        self.rounds.add(margin >= BigInt::ZERO);
+        let margin = self.margin([subject.mean, baseline.mean]);
+        if self.rule.metric == Metric::Time {
+            self.rounds.add(self.meets(values));
+            self.means.add(margin >= BigInt::ZERO);
+        } else {
+            self.rounds.add(margin >= BigInt::ZERO);
+        }
         if margin > self.best_margin {
             self.best_margin = margin;
         }
         for totals in [&mut self.totals, &mut self.block_totals] {
-            *totals = [totals[0] + subject, totals[1] + baseline];
+            *totals = [totals[0] + subject.mean, totals[1] + baseline.mean];
         }
         if self.count.is_multiple_of(BLOCK_ROUNDS) {
             self.blocks.add(self.meets(self.block_totals));
@@ -152,6 +180,8 @@ impl PairedTest {
             Decision::Fail
         } else if stop_rule.weighs_tails && self.blocks.shows_missed(risk_of_fail) {
             Decision::FailInBlocks
+        } else if self.means.shows_missed(risk_of_fail) {
+            Decision::FailInMeans
         } else {
             self.lack(stop_rule, has_lasted)
                 .map_or(Decision::Pass, Decision::Undecided)
@@ -168,6 +198,9 @@ impl PairedTest {
         let has_margin = || {
             self.margin(self.totals) >= self.best_margin
                 && (self.blocks.trials == 0 || self.blocks.met > self.blocks.missed())
+                && (self.means.trials == 0
+                    || self.means.met >= self.means.missed() + LEAD_OF_MEANS
+                    || self.means.shows_met(&self.risk))
         };
         if !self.meets(eased_totals) {
             Some(Lack::Totals)

@@ -2,12 +2,16 @@
 
 use std::borrow::Cow;
 
+use num_bigint::BigInt;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use strum::IntoEnumIterator;
 
+use crate::decimal::digits_and_power;
+use crate::limits;
 use crate::metric::Metric;
-use crate::number::{Quantity, Scalar};
+use crate::number::{Quantity, Scalar, Unit, exact};
+use crate::run::OF_HARNESSES;
 use crate::text::suggestion;
 
 impl Metric {
@@ -31,6 +35,9 @@ impl<'de> Deserialize<'de> for Metric {
         {
             return Ok(Self::Reported(reported.into()));
         }
+        if OF_HARNESSES.contains(&name.as_str()) {
+            return Ok(Self::Reported(name));
+        }
         Self::built_in()
             .find(|metric| metric.to_string() == name)
             .ok_or_else(|| {
@@ -48,8 +55,62 @@ impl JsonSchema for Metric {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        let names: Vec<_> = Self::built_in().collect();
+        let names: Vec<_> = Self::built_in()
+            .map(|metric| metric.to_string())
+            .chain(OF_HARNESSES.map(Into::into))
+            .collect();
         json_schema!({ "anyOf": [{ "enum": names }, { "type": "string", "pattern": "^reported\\.." }] })
+    }
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum QuantityError {
+    #[error("`{0}` is not a number such as 1.05, \"200ms\" or \"64MiB\"; it cannot be negative")]
+    Syntax(String),
+    #[error("a number has at most {max} digits, and an exponent of at most {max}", max = limits::DIGITS)]
+    Range,
+    #[error(
+        "unknown unit `{0}`; times are in ns, us, ms, s, m or h, sizes in B, kB, MB, GB, KiB, MiB or GiB, and rates as in 500/s or 5MiB/s"
+    )]
+    Unit(String),
+}
+
+impl std::str::FromStr for Quantity {
+    type Err = QuantityError;
+
+    fn from_str(text: &str) -> Result<Self, QuantityError> {
+        let syntax = || QuantityError::Syntax(text.into());
+        let typed = text.trim();
+        let number = typed.trim_end_matches(|c: char| c.is_alphabetic() || c == '%' || c == '/');
+        let suffix = &typed[number.len()..];
+        let number = number.trim_end().trim_start_matches('+').replace('_', "");
+        let (digits, power) = digits_and_power(&number).ok_or_else(syntax)?;
+        let power = power.ok_or(QuantityError::Range)?;
+        let (unit, scale) =
+            Unit::parse(suffix).ok_or_else(|| QuantityError::Unit(suffix.into()))?;
+        let digits: BigInt = digits.parse().map_err(|_| syntax())?;
+        let value = exact(digits * scale) * exact(10).pow(power);
+        Ok(Self {
+            value,
+            unit,
+            text: typed.into(),
+        })
+    }
+}
+
+impl Quantity {
+    /// For the defaults that the code spells out.
+    pub fn constant(text: &str) -> Self {
+        text.parse().expect("a valid constant")
+    }
+
+    /// Whole nanoseconds or bytes, rounded up.
+    pub fn whole(&self) -> u64 {
+        self.value
+            .ceil()
+            .to_integer()
+            .try_into()
+            .unwrap_or(u64::MAX)
     }
 }
 

@@ -109,7 +109,7 @@ impl CellRuns {
                 Series {
                     values: Vec::from_iter(first),
                     first,
-                    has_gaps: false,
+                    ..Series::default()
                 },
             )
         });
@@ -161,9 +161,17 @@ impl CellRuns {
             if is_first {
                 series.first = value;
             }
+            if metric.is_reported() && value.is_some() {
+                let unit = sample.unit(metric);
+                series.mixes_units |= series.unit.get_or_insert_with(|| unit.into()) != unit;
+            }
             if counts {
                 series.values.extend(value);
                 series.has_gaps |= value.is_none();
+                if *metric == Metric::Time {
+                    series.means.extend(sample.mean(metric));
+                    series.has_gaps |= series.means.len() != series.values.len();
+                }
             }
         }
     }
@@ -188,7 +196,15 @@ impl CellRuns {
             .series
             .iter()
             .map(|(metric, _, series)| (metric, series));
-        all.filter(|(_, series)| !series.has_gaps && !series.values.is_empty())
+        all.filter(|(_, series)| {
+            !series.has_gaps && !series.mixes_units && !series.values.is_empty()
+        })
+    }
+
+    pub(crate) fn mixes_units(&self, metric: &Metric) -> bool {
+        self.series
+            .iter()
+            .any(|(own, _, series)| own == metric && series.mixes_units)
     }
 
     pub fn series(&self, metric: &Metric) -> Option<&Series> {

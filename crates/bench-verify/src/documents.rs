@@ -48,17 +48,28 @@ pub(crate) fn read(
                 format!("{SPEC}{line}: {}", error.message),
             );
         });
-    let (mut plan, run) = (plan.ok()?, run?);
+    let (plan, run) = (plan.ok()?, run?);
     if let Some(agreed) = demands.spec {
         agreement::check_params(&plan, &run, &agreed.params, problems);
     }
     if let Some(commit) = demands.commit {
         agreement::check_commit(&plan, &run, commit, problems);
     }
+    let listed = load::with_benchmarks(
+        plan,
+        load::spec_text(&spec).ok()?,
+        run.gates.as_deref(),
+        &run.benchmarks,
+    );
+    let mut plan = listed
+        .map_err(|error| problems.add(Code::RecordMismatch, format!("{RUN}: {}", error.message)))
+        .ok()?;
     if let Some(shard) = run.shard {
-        if !problems.require(shard.is_valid(), Code::SchemaViolation, || {
-            format!("{RUN}: there is no shard {shard}")
-        }) {
+        if !problems.require(
+            shard.is_valid() && run.benchmarks.is_empty(),
+            Code::SchemaViolation,
+            || format!("{RUN}: there is no shard {shard}"),
+        ) {
             return None;
         }
         plan = plan

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use bench_format::digest::Digest;
+use bench_format::fixed_time::FixedTime;
 use bench_format::ids::CellId;
 use bench_format::plan::PlanView;
 use bench_format::run::Sample;
@@ -15,6 +16,7 @@ pub struct Endings {
     pub(crate) exit_codes: BTreeSet<Option<i32>>,
     /// A run exited with an error, and wrote only to stderr.
     pub(crate) only_complained: bool,
+    pub fixed_time: Option<FixedTime>,
 }
 
 impl Endings {
@@ -31,6 +33,7 @@ impl Endings {
 
     pub(crate) fn add(&mut self, sample: &Sample) {
         self.exit_codes.insert(sample.exit_code);
+        self.fixed_time = self.fixed_time.or(sample.fixed_time);
         self.only_complained |= sample.exit_code != Some(0)
             && sample.stdout_bytes == Some(0)
             && sample.stderr_bytes != Some(0);

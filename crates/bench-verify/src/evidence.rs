@@ -142,7 +142,7 @@ impl<'a> Cells<'a> {
             }
             Outcome::Skipped => "fix the run that failed before it, and run again".into(),
             _ if failure.cause.contains("`build`") => {
-                "bench-run printed the end of the build's output".into()
+                "fix the build; bench-run printed the end of its output".into()
             }
             Outcome::GuardTripped => format!(
                 "{}.logs, beside the bundle where it was made, names each launch; a phase that needs the program can `allow` it",

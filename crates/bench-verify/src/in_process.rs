@@ -19,9 +19,9 @@ impl InProcess {
             (RSS_BEFORE_BYTES, &mut self.rss_before_bytes),
         ] {
             let values = sample.reported.get(name).into_iter().flatten();
-            series
-                .values
-                .extend(values.map(|&value| 2 * Halves::from(value)));
+            series.values.extend(values.map(|value| {
+                2 * Halves::from(value.whole().unwrap_or(value.approximately() as u64))
+            }));
         }
     }
 }

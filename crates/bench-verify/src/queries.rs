@@ -1,6 +1,9 @@
 //! What summaries and exports ask of an admitted bundle.
 
+use bench_format::display::{Rounding, of_metric, with_symbol};
 use bench_format::ids::{CellId, CodecId, CorpusId};
+use bench_format::metric::Metric;
+use bench_format::number::Exact;
 use bench_format::run::{CorpusRecord, Sample, StoreRecord};
 use bench_format::schedule::Schedule;
 use bench_format::verdict::{Problem, Signer};
@@ -9,6 +12,22 @@ use crate::admitted::Admitted;
 
 use crate::problems::Problems;
 use crate::samples;
+use crate::series::Series;
+
+impl Series {
+    /// One of its figures, to so many digits.
+    pub fn show(&self, value: &Exact, metric: &Metric, digits: u32) -> String {
+        match &self.unit {
+            Some(symbol) => with_symbol(value, symbol, digits, Rounding::Nearest),
+            None => of_metric(value, metric, digits),
+        }
+    }
+
+    /// The symbol of its unit.
+    pub fn symbol(&self, metric: &Metric) -> &str {
+        self.unit.as_deref().unwrap_or(metric.unit().symbol())
+    }
+}
 
 impl Admitted {
     pub fn signer(&self) -> Option<&Signer> {

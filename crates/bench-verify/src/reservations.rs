@@ -8,7 +8,7 @@ use bench_format::verdict::{Reservation, Status};
 use crate::admitted::Admitted;
 use crate::demands::Terms;
 use crate::shards::Reconciled;
-use crate::{claim, sources};
+use crate::{claim, sources, workload};
 
 fn reservation(reason: impl Into<String>, advice: impl Into<String>) -> Reservation {
     Reservation {
@@ -138,6 +138,7 @@ fn of_one_bundle(part: &Admitted, terms: Terms) -> Vec<Reservation> {
         ));
     }
     all.extend(of_the_guard(run));
+    all.extend(workload::gaps(plan, terms));
     for (suite, cases) in &part.recounts().suites {
         let cell = plan.suites[*suite].cell;
         if !cases.is_covered() && plan.checks_of(cell).is_empty() {

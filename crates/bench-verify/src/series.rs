@@ -1,5 +1,6 @@
 //! One metric over a cell's runs, and exact statistics of it.
 
+use bench_format::decimal::STEPS;
 use bench_format::gate::Statistic;
 use bench_format::number::{Exact, exact, fraction};
 use bench_format::run::Halves;
@@ -13,15 +14,30 @@ pub struct Series {
     pub(crate) first: Option<Halves>,
     /// Some sample lacks the metric.
     pub(crate) has_gaps: bool,
-}
-
-fn whole(halves: Halves) -> Exact {
-    fraction(halves, 2)
+    /// For a harness's `time`, the mean of each run. `values` are their medians.
+    pub means: Vec<Halves>,
+    /// For a metric that is reported, and so counted in steps: the symbol of its unit.
+    pub unit: Option<String>,
+    pub(crate) mixes_units: bool,
 }
 
 impl Series {
+    /// How many of its values' halves make one of its unit.
+    pub fn scale(&self) -> u128 {
+        if self.unit.is_some() { 2 * STEPS } else { 2 }
+    }
+
+    /// Each run's mean.
+    pub fn averages(&self) -> &[Halves] {
+        if self.means.is_empty() {
+            &self.values
+        } else {
+            &self.means
+        }
+    }
+
     pub fn last(&self) -> Option<Exact> {
-        self.values.last().copied().map(whole)
+        Some(fraction(*self.values.last()?, self.scale()))
     }
 
     pub(crate) fn has_zero(&self) -> bool {
@@ -29,13 +45,17 @@ impl Series {
     }
 
     pub fn statistic(&self, statistic: Statistic) -> Option<Exact> {
-        let count = self.values.len();
+        let (count, scale) = (self.values.len(), self.scale());
+        let whole = |halves| fraction(halves, scale);
         let nth = |place: usize| *self.values.clone().select_nth_unstable(place).1;
         match statistic {
             _ if count == 0 => None,
-            Statistic::Median => Some(fraction(nth((count - 1) / 2) + nth(count / 2), 4)),
+            Statistic::Median => Some(fraction(nth((count - 1) / 2) + nth(count / 2), 2 * scale)),
             Statistic::P95 => Some(whole(nth((count * 95).div_ceil(100) - 1))),
-            Statistic::Mean => Some(fraction(self.values.iter().sum(), 2 * count as u128)),
+            Statistic::Mean => Some(fraction(
+                self.averages().iter().sum(),
+                scale * count as u128,
+            )),
             Statistic::Min => self.values.iter().copied().min().map(whole),
             Statistic::Max => self.values.iter().copied().max().map(whole),
             Statistic::First => self.first.map(whole),

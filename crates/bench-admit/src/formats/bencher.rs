@@ -27,7 +27,9 @@ pub fn render(
             let [value, lower, upper] = [&statistics.median, &statistics.min, &statistics.max]
                 .map(|figure| figure.approximately());
             // `latency` is Bencher's own measure, in nanoseconds.
-            let measure = if *metric == Metric::Wall {
+            let measure = if matches!(metric, Metric::Wall | Metric::Time)
+                && statistics.is_in_nanoseconds()
+            {
                 "latency".into()
             } else {
                 metric.to_string().replace(['_', '.'], "-")

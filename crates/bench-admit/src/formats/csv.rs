@@ -1,4 +1,4 @@
-//! One row for each cell, with its wall times in nanoseconds.
+//! One row for each cell, with its wall times in nanoseconds. For a harness's benchmark they are of one iteration.
 
 use std::collections::BTreeSet;
 use std::error::Error;
@@ -38,16 +38,19 @@ pub fn render(evidence: &Evidence, ranked: Option<&Metric>) -> Result<Vec<u8>, B
             .chain(ranked.map(|metric| as_text(&format!("median_{metric}")))),
     )?;
     for cell in &evidence.cells {
-        let wall = cell.metrics.get(&Metric::Wall).map(|wall| {
-            [
-                &wall.median,
-                &wall.min,
-                &wall.max,
-                &wall.p95,
-                wall.first.as_ref().unwrap_or(&wall.last),
-                &wall.last,
-            ]
-        });
+        let wall = cell
+            .time()
+            .filter(|time| time.is_in_nanoseconds())
+            .map(|wall| {
+                [
+                    &wall.median,
+                    &wall.min,
+                    &wall.max,
+                    &wall.p95,
+                    wall.first.as_ref().unwrap_or(&wall.last),
+                    &wall.last,
+                ]
+            });
         let figures = wall
             .map(|figures| figures.map(|figure| figure.approximately().to_string()))
             .unwrap_or_default();

@@ -1,7 +1,9 @@
 //! A matrix as a grid: a column for each subject, and a row for each point on the other axes.
 
+use super::benchmarks;
 use bench_format::IndexMap;
-use bench_format::cell::{CORPUS, Cell, OPERATION, SHARD, SUBJECT};
+
+use bench_format::cell::{BENCHMARK, CORPUS, Cell, OPERATION, SHARD, SUBJECT};
 use bench_format::metric::Metric;
 use bench_format::verdict::{CellSummary, Evidence, Figure, Outlook, Projected, Status, Verdict};
 use clap::ValueEnum;
@@ -52,6 +54,15 @@ impl<'v> Grid<'v> {
         let Some(evidence) = &verdict.evidence else {
             return Vec::new();
         };
+        // Their findings are a table already.
+        if benchmarks::are_judged(verdict)
+            && evidence
+                .cells
+                .iter()
+                .all(|cell| cell.cell.get(BENCHMARK).is_some())
+        {
+            return Vec::new();
+        }
         let mut metrics = gated_metrics(verdict);
         let is_left_out = |cell: &CellSummary| {
             !cell.metrics.is_empty()
@@ -60,7 +71,14 @@ impl<'v> Grid<'v> {
                     .any(|metric| cell.metrics.contains_key(metric))
         };
         if metrics.is_empty() || evidence.cells.iter().any(is_left_out) {
-            metrics.insert(0, Metric::Wall);
+            metrics.insert(
+                0,
+                if evidence.benchmarks.is_empty() {
+                    Metric::Wall
+                } else {
+                    Metric::Time
+                },
+            );
         }
         let Some(grid) = Self::of(evidence, shown) else {
             return Vec::new();

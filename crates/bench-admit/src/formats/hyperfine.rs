@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use bench_format::TiVec;
 use bench_format::cell::{Cell, SUBJECT};
+use bench_format::decimal::STEPS;
 use bench_format::ids::CellId;
 use bench_format::metric::Metric;
 use bench_format::text::printable;
@@ -74,7 +75,15 @@ fn benchmarks(
     let read = admitted.each_sample(|cell, sample| {
         let runs = &mut runs[cell];
         if !sample.warmup {
-            runs.times.push(seconds(sample.wall_ns));
+            let iteration = sample
+                .metric(&Metric::Time)
+                .map(|halves| halves as f64 / (2 * STEPS) as f64 / 1e9);
+            runs.times
+                .push(iteration.unwrap_or(seconds(sample.wall_ns)));
+            // A harness's process says nothing of one iteration.
+            if iteration.is_some() {
+                (runs.user, runs.system) = (f64::NAN, f64::NAN);
+            }
             runs.user += seconds(sample.user_ns);
             runs.system += seconds(sample.cpu_ns) - seconds(sample.user_ns);
             runs.memory_usage_byte.push(sample.peak_rss_bytes);
@@ -85,7 +94,7 @@ fn benchmarks(
 
     let results = admitted.plan().cells_run().filter_map(|cell| {
         let summary = summaries[&admitted.plan().label(cell)];
-        let Some(wall) = summary.metrics.get(&Metric::Wall) else {
+        let Some(wall) = summary.time().filter(|time| time.is_in_nanoseconds()) else {
             output::say(&printable(&format!(
                 "{} has no figures, and is left out",
                 summary.cell

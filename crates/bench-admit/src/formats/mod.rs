@@ -1,6 +1,7 @@
 //! `--format`: each is a small mapping from a judged bundle.
 
 mod bencher;
+mod benchmarks;
 mod csv;
 pub mod data_formats;
 pub mod findings;

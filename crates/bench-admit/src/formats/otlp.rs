@@ -2,7 +2,7 @@
 
 use bench_format::IndexMap;
 use bench_format::cell::Cell;
-use bench_format::metric::Metric as BenchMetric;
+
 use bench_format::number::Unit;
 use opentelemetry_proto::tonic::common::v1::{AnyValue, InstrumentationScope, KeyValue, any_value};
 use opentelemetry_proto::tonic::metrics::v1::{
@@ -11,6 +11,7 @@ use opentelemetry_proto::tonic::metrics::v1::{
 };
 use opentelemetry_proto::tonic::resource::v1::Resource;
 
+use super::words;
 use crate::error::Error;
 use crate::judged::Sound;
 
@@ -43,9 +44,11 @@ pub fn render(
                 ..Default::default()
             });
     };
-    let unit = |metric: &BenchMetric| match metric.unit() {
+    let unit = |unit: Unit| match unit {
         Unit::Nanoseconds => "ns",
         Unit::Bytes => "By",
+        Unit::PerSecond => "1/s",
+        Unit::BytesPerSecond => "By/s",
         Unit::None => "1",
     };
     for finding in &verdict.findings {
@@ -63,13 +66,9 @@ pub fn render(
             .fold(format!("bench.gate.{}", finding.kind), |name, metric| {
                 format!("{name}.{metric}")
             });
-        let absolute = finding
-            .metric
-            .as_ref()
-            .filter(|_| finding.baseline.is_none());
         add(
             name,
-            absolute.map_or("1", unit),
+            unit(words::unit(finding)),
             &finding.cell,
             &own,
             figure.approximately(),
@@ -88,7 +87,7 @@ pub fn render(
         ] {
             add(
                 format!("bench.run.{metric}"),
-                unit(metric),
+                unit(all.unit.as_deref().map_or(metric.unit(), Unit::of_symbol)),
                 &cell.cell,
                 &[("bench.statistic", statistic.into())],
                 figure.approximately(),

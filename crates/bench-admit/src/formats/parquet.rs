@@ -21,7 +21,7 @@ const GROUP_ROWS: usize = 1 << 16;
 
 type Field<T> = (&'static str, fn(&Sample) -> Option<T>);
 
-const TEXTS: [Field<String>; 7] = [
+const TEXTS: [Field<String>; 10] = [
     ("outcome", |sample| word(sample.outcome)),
     ("incident", |sample| word(sample.incident)),
     ("peak_rss_method", |sample| word(sample.peak_rss_method)),
@@ -33,6 +33,13 @@ const TEXTS: [Field<String>; 7] = [
     ("metrics", |sample| {
         (!sample.metrics.is_empty()).then(|| serde_json::json!(sample.metrics).to_string())
     }),
+    ("units", |sample| {
+        (!sample.units.is_empty()).then(|| serde_json::json!(sample.units).to_string())
+    }),
+    ("timing", |sample| {
+        Some(serde_json::json!(sample.timing.as_ref()?).to_string())
+    }),
+    ("fixed_time", |sample| word(sample.fixed_time)),
 ];
 const COUNTS: [Field<u64>; 17] = [
     ("seq", |sample| Some(sample.seq)),

@@ -6,7 +6,7 @@ use bench_format::text::{counted, grouped, printable};
 use bench_format::verdict::{Finding, Judgement, Problem, ProblemCode, Verdict};
 
 use super::grid::Shown;
-use super::{findings, text_figures, words};
+use super::{benchmarks, findings, text_figures, words};
 use crate::output::{Table, coloured};
 
 /// With more findings than this, the counts behind each pass would bury the rest.
@@ -27,6 +27,7 @@ pub fn render(verdict: &Verdict, shown: Shown) -> String {
     );
     let mut parts = vec![facts.render()];
     parts.extend(text_figures::tables(verdict, shown));
+    parts.extend(benchmarks::tables(verdict));
     parts.extend([findings_table(verdict), remarks(verdict), conclusion]);
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
@@ -58,9 +59,27 @@ fn findings_table(verdict: &Verdict) -> String {
                 .1 += 1;
             continue;
         }
-        let columns = findings::columns(finding);
-        match &finding.change {
-            Some(change) if findings::are_many(verdict) => {
+        let (columns, is_of_benchmark) = (
+            findings::columns(finding),
+            benchmarks::is_of_benchmark(verdict, finding),
+        );
+        let is_in_one_line = finding.change.is_some() && findings::are_many(verdict);
+        if is_of_benchmark || is_in_one_line {
+            feet.extend(
+                finding
+                    .advice
+                    .iter()
+                    .map(|advice| (format!("next: {advice}"), ())),
+            );
+            let seen = finding
+                .change
+                .as_ref()
+                .and_then(|change| change.sees_one_round_in);
+            rarest_seen = rarest_seen.into_iter().chain(seen).min();
+        }
+        match (is_of_benchmark, is_in_one_line) {
+            (true, _) => {}
+            (false, true) => {
                 let rounds = finding
                     .counts
                     .get("samples")
@@ -69,21 +88,11 @@ fn findings_table(verdict: &Verdict) -> String {
                     Some(finding.result.into()),
                     columns.into_iter().chain(finding.reason.clone().or(rounds)),
                 );
-                feet.extend(
-                    finding
-                        .advice
-                        .iter()
-                        .map(|advice| (format!("next: {advice}"), ())),
-                );
-                rarest_seen = rarest_seen
-                    .into_iter()
-                    .chain(change.sees_one_round_in)
-                    .min();
                 if finding.result != Judgement::Pass {
                     add_functions(&mut table, finding);
                 }
             }
-            _ => {
+            (false, false) => {
                 table.row(Some(finding.result.into()), columns);
                 if finding.result != Judgement::Pass || verdict.findings.len() <= MOST_IN_FULL {
                     add_working(&mut table, finding);

@@ -7,7 +7,7 @@ use bench_format::verdict::{
 };
 
 use super::grid::{FEW_SAMPLES, Grid, Shown, gated_metrics, projection_tables, why_no_figure};
-use super::{data_formats, ranking};
+use super::{benchmarks, data_formats, ranking};
 use crate::output::Table;
 
 pub(super) fn tables(verdict: &Verdict, shown: Shown) -> Vec<String> {
@@ -19,7 +19,7 @@ pub(super) fn tables(verdict: &Verdict, shown: Shown) -> Vec<String> {
     if !evidence.formats.is_empty() {
         tables.push(formats_table(&evidence.formats));
     }
-    if tables.is_empty() {
+    if tables.is_empty() && !benchmarks::are_judged(verdict) {
         tables.push(cells_table(evidence, gated_metrics(verdict)));
     }
     for (headings, rows) in projection_tables(&verdict.projections) {
@@ -87,7 +87,7 @@ fn cells_table(evidence: &Evidence, mut gated: Vec<Metric>) -> String {
 
 fn cell_row(cell: &CellSummary, gated: &[Metric]) -> Vec<String> {
     let mut row = vec![cell.cell.to_string(), grouped(cell.samples)];
-    let Some(wall) = cell.metrics.get(&Metric::Wall) else {
+    let Some(wall) = cell.time() else {
         row.push(why_no_figure(cell));
         return row;
     };

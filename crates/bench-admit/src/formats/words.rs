@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use bench_format::cell::{Cell, SHARD, SUBJECT};
+use bench_format::cell::{BENCHMARK, Cell, SHARD, SUBJECT};
 use bench_format::display::{Rounding, with_unit};
 use bench_format::metric::Metric;
 use bench_format::number::{Unit, exact};
@@ -16,6 +16,16 @@ pub fn cells(finding: &Finding) -> String {
         .baseline
         .as_ref()
         .map_or(String::new(), |baseline| format!(" / {baseline}"));
+    if let (Some(name), Some(other)) = (finding.cell.get(BENCHMARK), &finding.baseline)
+        && other.get(BENCHMARK) == Some(name)
+        && finding.measured_on.is_none()
+    {
+        return format!(
+            "{name}: {} / {}",
+            finding.cell.without(BENCHMARK),
+            other.without(BENCHMARK)
+        );
+    }
     let Some(place) = &finding.measured_on else {
         return format!("{}{baseline}", finding.cell);
     };
@@ -51,6 +61,18 @@ pub fn selection(evidence: &Evidence, cell: Option<&Cell>) -> Option<String> {
     })
 }
 
+/// Says so if `select` left some benchmarks out.
+fn selection_of_benchmarks(evidence: &Evidence) -> Option<String> {
+    let lists = || evidence.benchmarks.iter();
+    let chosen: HashSet<_> = lists()
+        .flat_map(|list| list.measured().chain(&list.skipped))
+        .collect();
+    let left_out: HashSet<_> = lists().flat_map(|list| &list.left_out).collect();
+    let all = counted(chosen.union(&left_out).count() as u64, "benchmark");
+    (!left_out.is_empty())
+        .then(|| format!("a selection of {} of {all}", grouped(chosen.len() as u64)))
+}
+
 /// Tells the findings of a verdict apart.
 pub fn name(finding: &Finding) -> String {
     format!("{}: {}", finding.gate, finding.cell)
@@ -75,6 +97,15 @@ pub fn gate(finding: &Finding) -> String {
 
 pub fn figure(finding: &Finding) -> &str {
     finding.value.as_ref().map_or("-", |value| &value.display)
+}
+
+/// Of its figure. A reported metric has that of its threshold.
+pub fn unit(finding: &Finding) -> Unit {
+    match (&finding.metric, &finding.threshold) {
+        _ if finding.baseline.is_some() => Unit::None,
+        (Some(Metric::Reported(_)), Some(threshold)) => threshold.value.unit,
+        (metric, _) => metric.as_ref().map_or(Unit::None, Metric::unit),
+    }
 }
 
 pub fn threshold(finding: &Finding) -> String {
@@ -286,6 +317,7 @@ pub fn qualifier(verdict: &Verdict) -> String {
         .into_iter()
         .chain(scope)
         .chain(selection)
+        .chain(verdict.evidence.as_ref().and_then(selection_of_benchmarks))
         .collect();
     if parts.is_empty() {
         String::new()
@@ -311,8 +343,8 @@ pub const RUN_COLUMNS: [&str; 12] = [
 
 /// A cell under the headings [`RUN_COLUMNS`].
 pub fn run_row(cell: &CellSummary) -> impl Iterator<Item = String> {
-    let [wall, cpu, memory, read] = Metric::OF_PROCESS.map(|metric| cell.metrics.get(&metric));
-    let times = wall.map_or([None; 6], |wall| {
+    let [_, cpu, memory, read] = Metric::OF_PROCESS.map(|metric| cell.metrics.get(&metric));
+    let times = cell.time().map_or([None; 6], |wall| {
         [
             Some(&wall.median),
             Some(&wall.min),

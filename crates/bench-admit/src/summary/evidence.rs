@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use bench_format::cell::CORPUS;
 use bench_format::digest::{ListedFile, listing_digest, total_bytes};
-use bench_format::display::of_metric;
+
 use bench_format::gate::Statistic;
 use bench_format::ids::CellId;
 use bench_format::metric::Metric;
@@ -100,6 +100,7 @@ pub(super) fn of(whole: &Reconciled) -> Evidence {
             Default::default()
         },
         suites: suites(whole),
+        benchmarks: run.benchmarks.clone(),
         formats: formats::of(whole),
         model: plan.model.as_ref().map(|model| model.id.clone()),
         shards: parts.iter().filter_map(shard).collect(),
@@ -222,12 +223,13 @@ fn statistics(metric: &Metric, series: &Series) -> Option<Statistics> {
         if let Some((_, figure)) = written.iter().find(|(known, _)| *known == value) {
             return figure.clone();
         }
-        let figure = Figure::new(&value, of_metric(&value, metric, 3));
+        let figure = Figure::new(&value, series.show(&value, metric, 3));
         written.push((value, figure.clone()));
         figure
     };
     let mut figure = |statistic| series.statistic(statistic).map(&mut shown);
     Some(Statistics {
+        unit: series.unit.clone().filter(|unit| !unit.is_empty()),
         median: figure(Statistic::Median)?,
         mean: figure(Statistic::Mean)?,
         min: figure(Statistic::Min)?,

@@ -28,7 +28,10 @@ pub(super) fn of(whole: &Reconciled) -> Vec<FormatSummary> {
             Work::Codec(codec, Operation::Encode) => {
                 (iterates || plan.has_data_formats()).then(|| codec_row(part, codec))
             }
-            Work::Codec(_, Operation::Decode) | Work::Suite(_) => None,
+            Work::Codec(_, Operation::Decode)
+            | Work::Suite(_)
+            | Work::Harness(_)
+            | Work::Benchmark(_) => None,
         }
     });
     rows.collect()

@@ -1,20 +1,24 @@
 //! What a reader should know, and what changes no result.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use bench_format::cell::BENCHMARK;
 use bench_format::digest::Digest;
 use bench_format::ids::{CellId, CorpusId};
+use bench_format::metric::Metric;
 use bench_format::placeholder::WORK;
 use bench_format::plan::CommandLine;
-use bench_format::text::counted;
+use bench_format::text::{counted, some_of};
 use bench_verify::{Admitted, Reconciled};
 
 pub(super) fn of(whole: &Reconciled) -> Vec<String> {
     let mut said = HashSet::new();
-    let notes = whole
-        .parts()
-        .iter()
-        .flat_map(|part| on_baselines(part).into_iter().chain(on_the_run(part)));
+    let notes = whole.parts().iter().flat_map(|part| {
+        on_baselines(part)
+            .into_iter()
+            .chain(on_benchmarks(part))
+            .chain(on_the_run(part))
+    });
     notes.filter(|note| said.insert(note.clone())).collect()
 }
 
@@ -37,6 +41,9 @@ fn launch<'a>(
 ) -> Option<Launch<'a>> {
     let (plan, params) = (part.plan(), &part.run().params);
     let (subject, line) = (plan.subject_of(cell), plan.command_line(cell)?);
+    if subject.workload.server().is_some() {
+        return None;
+    }
     let fill = |text: &str| plan.fill_settings(cell, params, text);
     // Each subject has a `{work}` of its own, with who knows what in it.
     let own =
@@ -111,9 +118,80 @@ fn on_baselines(part: &Admitted) -> Vec<String> {
             .runs(own)
             .first_stdout()
             .zip(part.runs(other).first_stdout());
-        if !plan.cells[own].keeps_stdout() && outputs.is_some_and(|(own, other)| own != other) {
+        let prints_figures = plan
+            .subject_of(own)
+            .workload
+            .command()
+            .is_some_and(|command| !command.extract.is_empty());
+        if !plan.cells[own].keeps_stdout()
+            && !prints_figures
+            && outputs.is_some_and(|(own, other)| own != other)
+        {
             note("print different output, so they may not do the same work");
         }
+    }
+    notes
+}
+
+/// Those that no finding shows. A gate that lacks one has a reservation instead.
+fn on_benchmarks(part: &Admitted) -> Vec<String> {
+    const MOST_NAMED: usize = 12;
+    let (plan, lists) = (part.plan(), &part.run().benchmarks);
+    let mut unjudged = BTreeMap::<_, Vec<_>>::new();
+    let judged: HashSet<_> = plan
+        .checks()
+        .map(|(check, _)| plan.subject_of(plan.sides(check).subject).name.as_str())
+        .collect();
+    for cell in plan
+        .cells_run()
+        .filter(|&cell| plan.cells[cell].benchmark().is_some() && plan.checks_of(cell).is_empty())
+    {
+        if judged.contains(plan.subject_of(cell).name.as_str()) {
+            let time = part
+                .runs(cell)
+                .series(&Metric::Time)
+                .and_then(|series| Some(series.show(&series.last()?, &Metric::Time, 3)));
+            let name = plan.cells[cell].key.get(BENCHMARK).unwrap_or_default();
+            unjudged
+                .entry(plan.origin_of(cell))
+                .or_default()
+                .push(time.map_or(name.into(), |time| format!("{name} ({time})")));
+        }
+    }
+    let is_chosen_by_name = plan
+        .gates
+        .iter()
+        .any(|gate| gate.only.contains_key(BENCHMARK));
+    let what = if is_chosen_by_name {
+        "not judged"
+    } else {
+        "new, and not judged"
+    };
+    let mut notes: Vec<_> = unjudged
+        .iter()
+        .map(|(&cell, names)| {
+            format!(
+                "{what}, in {}: {}",
+                plan.cells[cell].key,
+                some_of(names, MOST_NAMED)
+            )
+        })
+        .collect();
+    let measured: HashSet<_> = lists.iter().flat_map(|list| list.measured()).collect();
+    let skipped: BTreeSet<_> = lists
+        .iter()
+        .flat_map(|list| &list.skipped)
+        .filter(|name| !measured.contains(name))
+        .collect();
+    let unread: BTreeSet<_> = lists.iter().flat_map(|list| &list.unread).collect();
+    for (names, what) in [
+        (skipped, "the harness skips, so nothing judges"),
+        (unread, "not run, since their harness cannot be read"),
+    ] {
+        let names: Vec<_> = names.into_iter().collect();
+        notes.extend(
+            (!names.is_empty()).then(|| format!("{what}: {}", some_of(&names, MOST_NAMED))),
+        );
     }
     notes
 }

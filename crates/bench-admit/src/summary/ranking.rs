@@ -12,6 +12,7 @@ use bench_format::number::{Exact, approximately, exact, fraction};
 use bench_format::paired::REPEATS;
 use bench_format::plan::CommandLine;
 use bench_format::text::counted;
+use bench_format::unit::is_rate;
 use bench_format::verdict::{Figure, Ranked, Ranking};
 use bench_format::{limits, ranking};
 use bench_verify::{Admitted, Reconciled, Series};
@@ -50,6 +51,10 @@ pub(super) fn of(whole: &Reconciled) -> Option<(Ranking, Vec<String>)> {
     };
     let mut entrants: Vec<_> = part.plan().cells_run().filter_map(entrant).collect();
     entrants.sort_by(|a, b| a.median.cmp(&b.median));
+    let units: std::collections::BTreeSet<_> = entrants
+        .iter()
+        .map(|entrant| entrant.series.symbol(&metric))
+        .collect();
     let totals = totals(part)?;
 
     let (mut places, mut notes) = (Vec::new(), Vec::new());
@@ -79,6 +84,26 @@ pub(super) fn of(whole: &Reconciled) -> Option<(Ranking, Vec<String>)> {
                 .into(),
         );
     }
+    if units.len() > 1 {
+        return Some((
+            Ranking {
+                metric,
+                places: Vec::new(),
+            },
+            vec!["the cells give the metric in different units, so they have no order".into()],
+        ));
+    }
+    if units.into_iter().any(is_rate) {
+        notes.push("a rate is better when higher, so the last is the best".into());
+    }
+    for entrant in entrants.iter().filter(|entrant| {
+        metric.grows_with_duration() && part.runs(entrant.cell).endings.fixed_time.is_some()
+    }) {
+        notes.push(format!(
+            "`{}` runs for a fixed time, as a benchmark harness does, so its place says nothing",
+            part.plan().label(entrant.cell)
+        ));
+    }
     Some((Ranking { metric, places }, notes))
 }
 
@@ -100,7 +125,8 @@ fn totals(part: &Admitted) -> Option<TiVec<CellId, Totals>> {
 
 fn alone(part: &Admitted, metric: &Metric, entrant: &Entrant, totals: &Totals) -> Option<Ranked> {
     let figure = |value: Exact, metric: &Metric| Figure::new(&value, of_metric(&value, metric, 3));
-    let statistic = |statistic| Some(figure(entrant.series.statistic(statistic)?, metric));
+    let own = |value: Exact| Figure::new(&value, entrant.series.show(&value, metric, 3));
+    let statistic = |statistic| entrant.series.statistic(statistic).map(own);
     let runs = part.runs(entrant.cell);
     let cpu = |total_ns| {
         runs.series(&Metric::Cpu)
@@ -115,7 +141,14 @@ fn alone(part: &Admitted, metric: &Metric, entrant: &Entrant, totals: &Totals) -
         median: statistic(Statistic::Median)?,
         mean: statistic(Statistic::Mean)?,
         deviation: deviation(entrant.series)
-            .map(|value| figure(exact(value.round() as u64), metric)),
+            .and_then(|value| {
+                Exact::from_float(if metric.is_reported() {
+                    value
+                } else {
+                    value.round()
+                })
+            })
+            .map(own),
         min: statistic(Statistic::Min)?,
         max: statistic(Statistic::Max)?,
         user: cpu(totals.user_ns),
@@ -129,7 +162,10 @@ fn alone(part: &Admitted, metric: &Metric, entrant: &Entrant, totals: &Totals) -
 }
 
 fn values(series: &Series) -> impl Iterator<Item = f64> {
-    series.values.iter().map(|&halves| halves as f64 / 2.0)
+    series
+        .values
+        .iter()
+        .map(|&halves| halves as f64 / series.scale() as f64)
 }
 
 fn deviation(series: &Series) -> Option<f64> {
@@ -217,7 +253,7 @@ fn remarks(metric: &Metric, entrant: &Entrant, totals: &Totals) -> Vec<String> {
     {
         remarks.push(format!(
             "it is ranked by its median, and its mean is far higher: {}",
-            of_metric(&mean, metric, 3)
+            entrant.series.show(&mean, metric, 3)
         ));
     }
     if let Some(first) = entrant.series.statistic(Statistic::First)
@@ -226,7 +262,7 @@ fn remarks(metric: &Metric, entrant: &Entrant, totals: &Totals) -> Vec<String> {
     {
         remarks.push(format!(
             "its first run took {}, perhaps to fill a cache",
-            of_metric(&first, metric, 3)
+            entrant.series.show(&first, metric, 3)
         ));
     }
     remarks

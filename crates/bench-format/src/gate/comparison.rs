@@ -52,7 +52,7 @@ pub(super) enum Comparison {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Ratio {
-    metric: Metric,
+    pub(super) metric: Metric,
     pub(super) baseline: String,
     at_most: Option<Quantity>,
     at_least: Option<Quantity>,
@@ -66,7 +66,7 @@ pub(crate) struct Ratio {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Limit {
-    metric: Metric,
+    pub(super) metric: Metric,
     at_most: Option<Quantity>,
     at_least: Option<Quantity>,
     statistic: Option<Statistic>,
@@ -125,7 +125,13 @@ fn worst_run(metric: &Metric, bound: Bound) -> Option<Statistic> {
 impl Limit {
     pub(super) fn into_rule(self) -> Result<OneStatistic, Fault> {
         let Self { metric, max_cv, .. } = self;
-        let threshold = threshold(self.at_most, self.at_least, metric.unit())?;
+        // A reported metric's unit is known only from its samples.
+        let typed = self.at_most.as_ref().or(self.at_least.as_ref());
+        let unit = match (&metric, typed) {
+            (Metric::Reported(_), Some(typed)) => typed.unit,
+            _ => metric.unit(),
+        };
+        let threshold = threshold(self.at_most, self.at_least, unit)?;
         require_unit(max_cv.as_ref(), Unit::None, &["max_cv"])?;
         let default = worst_run(&metric, threshold.bound).unwrap_or(Statistic::Median);
         Ok(OneStatistic {

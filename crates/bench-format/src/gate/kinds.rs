@@ -97,6 +97,15 @@ impl KindKeys {
         }
     }
 
+    /// The metric of a `ratio` or a `limit`, and the name of its baseline.
+    pub fn reads(&self) -> Option<(&Metric, Option<&String>)> {
+        match self {
+            Self::Ratio(keys) => Some((&keys.metric, Some(&keys.baseline))),
+            Self::Limit(keys) => Some((&keys.metric, None)),
+            _ => None,
+        }
+    }
+
     /// The rule, and the name of the baseline if there is one.
     pub fn into_rule(self) -> Result<(Rule, Option<String>), Fault> {
         let statistic = |rule| Rule::Runs(RunsRule::Statistic(Box::new(rule)).into());

@@ -42,6 +42,13 @@ pub(super) fn mentioned(spec: &Spec, keys: &Subject) -> BTreeSet<String> {
     axes_of_keys(spec, keys, |_| true)
 }
 
+/// Those that a subject's `server` can differ by.
+pub(super) fn of_server(spec: &Spec, keys: &Subject) -> BTreeSet<String> {
+    axes_of_keys(spec, keys, |key| {
+        ["server", "env", "revision", "build", "folder"].contains(&key)
+    })
+}
+
 /// Every `setup` runs before any cell, and one that spells no axis runs only once.
 pub(super) fn lost_in_setup(spec: &Spec, keys: &Subject, is_codec: bool) -> BTreeSet<String> {
     let Some(setup) = &keys.setup else {

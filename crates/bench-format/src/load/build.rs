@@ -4,8 +4,8 @@ use typed_index_collections::TiVec;
 
 use super::raw::{self, Param, Spec};
 use super::{
-    answers, cells, checks, codec, gates, phases, projections, rank, rules, shorthand, subjects,
-    suite, warnings,
+    answers, cells, checks, codec, gates, harness, phases, projections, rank, rules, shorthand,
+    subjects, suite, warnings,
 };
 use crate::fault::{Fault, require};
 use crate::gate::GateKind;
@@ -14,12 +14,14 @@ use crate::placeholder::OUTPUT;
 use crate::plan::{Corpus, Dataset, FileChoice, Layout, Order, Plan, Protocol, Source};
 
 const DEFAULT_MIN_TIME_NS: u64 = 5_000_000_000;
+const MINUTE_NS: u64 = 60_000_000_000;
 const HALF_HOUR_NS: u64 = 1_800_000_000_000;
 
 pub(super) fn plan(mut spec: Spec, gate_keys: Vec<(GateKind, raw::Gate)>) -> Result<Plan, Fault> {
     for subject in spec.subject.values_mut() {
         shorthand::spell_out(subject, spec.protocol.iterations);
     }
+    harness::infer(&mut spec, gate_keys.iter().map(|(_, keys)| keys));
     rules::check(&spec)?;
     let corpora = spec
         .corpus
@@ -53,6 +55,7 @@ pub(super) fn plan(mut spec: Spec, gate_keys: Vec<(GateKind, raw::Gate)>) -> Res
         suites: TiVec::new(),
         gates: TiVec::new(),
         all_checks: TiVec::new(),
+        gaps: None,
         projections: std::mem::take(&mut spec.projections),
         warnings: Vec::new(),
     };
@@ -87,6 +90,7 @@ fn protocol(keys: &raw::Protocol) -> Protocol {
         rank: keys.rank.clone(),
         max_time_ns: time(&keys.max_time),
         timeout_ns: time(&keys.timeout),
+        ready_ns: keys.timeout.as_ref().map_or(MINUTE_NS, Quantity::whole),
         cpus: keys.cpus.clone(),
     }
 }

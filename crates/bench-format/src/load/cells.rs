@@ -59,6 +59,7 @@ fn add(plan: &mut Plan, subject: SubjectId, key: Cell, corpus: Option<CorpusId>)
     };
     match &plan.subjects[subject].workload {
         Workload::Command(command) => _ = add_cell(key, Work::Command(Arc::clone(command))),
+        Workload::Harness(harness) => _ = add_cell(key, Work::Harness(Arc::clone(harness))),
         Workload::Suite(suite) => {
             let cell = add_cell(key, Work::Suite(plan.suites.next_key()));
             plan.suites.push(SuiteCell {

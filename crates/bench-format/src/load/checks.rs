@@ -7,7 +7,7 @@ use typed_index_collections::TiVec;
 
 use super::cells::CellsBySubject;
 use super::gates::Targets;
-use crate::cell::SUBJECT;
+use crate::cell::{BENCHMARK, SUBJECT};
 use crate::fault::{Fault, require};
 use crate::gate::Rule;
 use crate::ids::{CellId, CheckId, GateId};
@@ -61,7 +61,13 @@ fn pair_off(
             .collect()
     };
     let (name, own_axes, their_axes) = (&plan.subject_of(own[0]).name, axes(own), axes(theirs));
-    let known = [&own_axes[..], &their_axes].concat();
+    let mut known = [&own_axes[..], &their_axes].concat();
+    known.extend(
+        plan.subject_of(own[0])
+            .workload
+            .harness()
+            .map(|_| BENCHMARK),
+    );
     if let Some(axis) = gate
         .only
         .keys()

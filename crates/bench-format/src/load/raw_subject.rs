@@ -7,6 +7,8 @@ use serde::{Deserialize, Deserializer, de};
 use crate::digest::Digest;
 use crate::number::{Quantity, Scalar};
 use crate::plan::codec::Per;
+use crate::plan::command::Extract;
+use crate::plan::harness::Kind;
 use crate::plan::{CommandLine, ExitCode, Record, Samples};
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -24,6 +26,15 @@ pub struct Subject {
     pub revision: Option<String>,
     /// Runs once, in that checkout.
     pub build: Option<CommandLine>,
+    /// Each of its benchmarks is a cell. `"none"` says that a command which looks like a harness does a fixed amount of work.
+    pub harness: Option<HarnessKey>,
+    /// It is started before the first run, and stopped after the last. It gives `server.cpu` and `server.peak_rss`.
+    pub server: Option<CommandLine>,
+    /// It is repeated until it exits 0. Without it, the server is ready once `{port}` takes a connection.
+    pub ready: Option<CommandLine>,
+    /// Each takes `reported.NAME` from the command's output.
+    #[serde(default)]
+    pub extract: IndexMap<String, Extract>,
     /// From `{input}` to `{output}`, or from stdin to stdout.
     pub encode: Option<CommandLine>,
     pub decode: Option<CommandLine>,
@@ -81,12 +92,31 @@ pub struct Subject {
 
     /// Prints the names of its test cases, one on each line.
     pub list: Option<CommandLine>,
-    /// Globs; only the cases that match one are run, and are reported as a selection.
+    /// Globs; only the cases or benchmarks that match one are run, and are reported as a selection.
     #[serde(default)]
     pub select: Vec<String>,
     /// It runs in every shard, on that shard's slice of the cases.
     #[serde(default)]
     pub sliced: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum HarnessKey {
+    None,
+    #[serde(untagged)]
+    Some(Kind),
+}
+
+impl<'de> Deserialize<'de> for HarnessKey {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match String::deserialize(deserializer)?.as_str() {
+            "none" => Ok(Self::None),
+            name => name.parse().map(Self::Some).map_err(|_| {
+                de::Error::unknown_variant(name, <Kind as strum::VariantNames>::VARIANTS)
+            }),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, strum::IntoStaticStr)]
@@ -157,6 +187,8 @@ impl Subject {
             ("decode", &self.decode),
             ("version", &self.version),
             ("build", &self.build),
+            ("server", &self.server),
+            ("ready", &self.ready),
             ("setup", &self.setup),
             ("prepare", &self.prepare),
             ("cleanup", &self.cleanup),

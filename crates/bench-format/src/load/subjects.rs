@@ -3,8 +3,8 @@
 use typed_index_collections::TiVec;
 
 use super::raw::Spec;
-use super::raw_subject::{self, Cache};
-use super::{axes, codec, command, suite};
+use super::raw_subject::{self, Cache, HarnessKey};
+use super::{axes, codec, command, harness, suite};
 use crate::fault::{Fault, require};
 use crate::ids::SubjectId;
 
@@ -18,6 +18,18 @@ pub(super) fn all(spec: &Spec) -> Result<TiVec<SubjectId, Subject>, Fault> {
 }
 
 fn workload(spec: &Spec, name: &str, keys: &raw_subject::Subject) -> Result<Workload, Fault> {
+    if let Some(HarnessKey::Some(kind)) = keys.harness {
+        return Ok(Workload::Harness(
+            harness::harness(spec, keys, kind)?.into(),
+        ));
+    }
+    let is_plain =
+        keys.list.is_none() && keys.encode.is_none() && keys.builtin.is_none() && !keys.was_builtin;
+    require(
+        is_plain || (keys.server.is_none() && keys.ready.is_none() && keys.extract.is_empty()),
+        &[],
+        "only a plain `command` or `shell` can have `server`, `ready` or `extract`",
+    )?;
     require(
         keys.encode.is_some() == keys.decode.is_some(),
         &[],
@@ -29,7 +41,8 @@ fn workload(spec: &Spec, name: &str, keys: &raw_subject::Subject) -> Result<Work
         keys.encode.is_some(),
         keys.builtin.is_some(),
     ];
-    let message = "a subject has one of `command`, `shell`, `encode` with `decode`, or `builtin`";
+    let message =
+        "a subject has one of `command`, `shell`, `harness`, `encode` with `decode`, or `builtin`";
     require(
         forms.into_iter().filter(|&given| given).count() == 1,
         &[],
@@ -60,11 +73,12 @@ fn revision(keys: &raw_subject::Subject, workload: &Workload) -> Result<Option<R
         &["revision"],
         "give a git revision, or \"worktree\"",
     )?;
-    let is_plain = matches!(workload, Workload::Command(command) if !command.is_builtin);
+    let is_plain = matches!(workload, Workload::Command(command) if !command.is_builtin)
+        || workload.harness().is_some();
     require(
         is_plain,
         &["revision"],
-        "only a plain `command` or `shell` can have a revision, not a codec or a suite",
+        "only a `harness`, or a plain `command` or `shell`, can have a revision, not a codec or a suite",
     )?;
     Ok(Some(Revision {
         name: name.trim().into(),
@@ -82,7 +96,7 @@ fn subject(spec: &Spec, name: &str, keys: &raw_subject::Subject) -> Result<Subje
     };
     let expect = match workload {
         // Its stdin and stdout are its data, which the round trip checks.
-        Workload::Codec(_) => of_any,
+        Workload::Codec(_) | Workload::Harness(_) => of_any,
         Workload::Command(_) | Workload::Suite(_) => Expect {
             stdout_bytes: typed.stdout_bytes,
             stdout_sha256: typed.stdout_sha256,

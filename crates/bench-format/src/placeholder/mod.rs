@@ -13,6 +13,8 @@ pub const OUTPUT: &str = "output";
 /// For a suite: the file of the cases to run, and where its JUnit XML goes.
 pub const CASES: &str = "cases";
 pub const JUNIT: &str = "junit";
+/// For a subject that has a `server`: a free TCP port.
+pub const PORT: &str = "port";
 /// Followed by a corpus's name.
 pub const NAMED_CORPUS: &str = "corpus.";
 

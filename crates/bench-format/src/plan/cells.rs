@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::codec::Operation;
 use super::command::{Answer, Canonical, Command};
+use super::harness::{Benchmark, Harness};
 use crate::cell::Cell;
 use crate::ids::{CellId, CodecId, CorpusId, SubjectId, SuiteId};
 
@@ -24,6 +25,9 @@ pub enum Work {
     Command(Arc<Command>),
     Codec(CodecId, Operation),
     Suite(SuiteId),
+    /// It is run only if some harness could not be listed, to record that.
+    Harness(Arc<Harness>),
+    Benchmark(Benchmark),
 }
 
 /// What the bundle holds of a cell's stdout.
@@ -39,6 +43,13 @@ pub enum Stdout {
 impl PlannedCell {
     pub fn keeps_stdout(&self) -> bool {
         !matches!(self.stdout, Stdout::Digest)
+    }
+
+    pub fn benchmark(&self) -> Option<&Benchmark> {
+        match &self.work {
+            Work::Benchmark(benchmark) => Some(benchmark),
+            _ => None,
+        }
     }
 
     pub fn answer(&self) -> Option<&Answer> {

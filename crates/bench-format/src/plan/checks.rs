@@ -24,14 +24,14 @@ pub struct Gate {
 }
 
 /// One gate on one cell, which gives one finding.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Check {
     pub gate: GateId,
     pub test: Test,
 }
 
 /// A rule, and exactly what it reads.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Test {
     Runs {
         rule: Arc<RunsRule>,

@@ -18,6 +18,8 @@ pub struct Protocol {
     pub max_time_ns: u64,
     /// For each run and hook.
     pub timeout_ns: u64,
+    /// For a server to get ready.
+    pub ready_ns: u64,
     /// The CPUs that runs are pinned to.
     pub cpus: Vec<usize>,
     /// What the cells are ranked by.

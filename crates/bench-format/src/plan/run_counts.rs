@@ -48,7 +48,9 @@ pub(super) fn allot(
     let mut counts: TiVec<CellId, RunCounts> = TiVec::new();
     for cell in plan.cells.keys() {
         // A phase may prepare for a later one.
-        let is_run = !only_gated || plan.has_phases() || needed.contains(&cell);
+        let is_wanted = !only_gated || plan.has_phases() || needed.contains(&cell);
+        let is_run = is_wanted
+            && !(plan.gaps.is_some() && matches!(plan.cells[cell].work, Work::Harness(_)));
         counts.push(if is_run {
             count(plan, cell, &checks[cell])
         } else {
@@ -97,7 +99,7 @@ fn count(plan: &Plan, cell: CellId, checks: &[CheckId]) -> RunCounts {
     let is_timed = metrics().any(|metric| !metric.is_exact_size());
     let one_run_shows_all = match &plan.cells[cell].work {
         Work::Command(command) => command.iterations.is_some(),
-        Work::Codec(..) | Work::Suite(_) => true,
+        _ => true,
     };
     let runs_once =
         subject.samples == Samples::Auto && (plan.has_phases() || (one_run_shows_all && !is_timed));
@@ -127,10 +129,9 @@ fn count(plan: &Plan, cell: CellId, checks: &[CheckId]) -> RunCounts {
             least_samples
         }
     };
-    // A warm-up of a phase would do its first run out of sight.
-    let warmups = subject
-        .warmups
-        .unwrap_or(u32::from(!runs_once && !plan.has_phases()));
+    // A warm-up of a phase would do its first run out of sight. A harness has its own.
+    let warms_up = !runs_once && !plan.has_phases() && subject.workload.harness().is_none();
+    let warmups = subject.warmups.unwrap_or(warms_up.into());
     RunCounts {
         warmups,
         least_samples,

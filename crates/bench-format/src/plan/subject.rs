@@ -8,8 +8,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::codec::Codec;
-use super::command::Command;
+use super::command::{Command, Server};
 use super::command_line::CommandLine;
+use super::harness::Harness;
 use super::protocol::Samples;
 use super::revision::Revision;
 use super::suite::Suite;
@@ -47,6 +48,7 @@ pub enum Workload {
     Command(Arc<Command>),
     Codec(Arc<Codec>),
     Suite(Arc<Suite>),
+    Harness(Arc<Harness>),
 }
 
 #[derive(Debug)]
@@ -105,8 +107,27 @@ impl Workload {
         match self {
             Self::Command(command) => Some(command),
             Self::Suite(suite) => Some(&suite.command),
-            Self::Codec(_) => None,
+            Self::Codec(_) | Self::Harness(_) => None,
         }
+    }
+
+    pub fn harness(&self) -> Option<&Harness> {
+        match self {
+            Self::Harness(harness) => Some(harness),
+            _ => None,
+        }
+    }
+
+    /// Where its runs start, in place of the spec's folder.
+    pub fn folder(&self) -> Option<&str> {
+        match self {
+            Self::Harness(harness) => harness.folder.as_deref(),
+            _ => self.command()?.folder.as_deref(),
+        }
+    }
+
+    pub fn server(&self) -> Option<&Server> {
+        self.command()?.server.as_ref()
     }
 
     pub fn storage(&self) -> Option<&str> {
@@ -118,7 +139,7 @@ impl Workload {
         match self {
             Self::Command(command) => command.iterations,
             Self::Codec(codec) => codec.iterations(),
-            Self::Suite(_) => None,
+            Self::Suite(_) | Self::Harness(_) => None,
         }
     }
 
@@ -136,11 +157,7 @@ impl Subject {
 
     /// Its runs may find other programs than the runner does.
     pub fn has_own_surroundings(&self) -> bool {
-        let has_folder = self
-            .workload
-            .command()
-            .is_some_and(|command| command.folder.is_some());
-        has_folder
+        self.workload.folder().is_some()
             || self.revision.is_some()
             || !self.environment.inherits
             || !self.environment.variables.is_empty()
@@ -164,6 +181,20 @@ impl Subject {
     pub(crate) fn lacks(&self, metric: &Metric) -> Option<String> {
         let name = &self.name;
         match (metric, &self.workload) {
+            (Metric::Time | Metric::Reported(_), Workload::Harness(_)) => None,
+            (_, Workload::Harness(_)) => Some(format!(
+                "a harness runs for a fixed time, so `{metric}` says nothing of `{name}`; use `time`, `allocations`, `allocated_bytes` or `throughput`"
+            )),
+            (Metric::Time, _) => Some(format!(
+                "only a `harness` has this metric, and `{name}` has none; use `wall`"
+            )),
+            (Metric::ServerCpu | Metric::ServerPeakRss, workload)
+                if workload.server().is_none() =>
+            {
+                Some(format!(
+                    "this metric needs a `server`, and `{name}` has none"
+                ))
+            }
             (Metric::Instructions, Workload::Codec(_) | Workload::Suite(_)) => Some(format!(
                 "only a plain `command` or `shell` has instructions, and `{name}` is a codec or a suite"
             )),

@@ -1,13 +1,14 @@
 //! The part of a plan that one run covers, after `--gates` and `--shard`.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::ops::{Deref, RangeInclusive};
 use std::sync::Arc;
 
 use typed_index_collections::TiVec;
 
+use super::cells::Work;
 use super::checks::Check;
-use super::codec::Operation;
+
 use super::run_counts::{self, RunCounts};
 use super::shards;
 use super::whole::Plan;
@@ -25,7 +26,7 @@ pub struct PlanView {
     /// Those that read each cell, as subject or as baseline.
     checks_of: TiVec<CellId, Vec<CheckId>>,
     counts: TiVec<CellId, RunCounts>,
-    has_data_formats: bool,
+    pub(super) has_data_formats: bool,
 }
 
 impl Deref for PlanView {
@@ -114,6 +115,12 @@ impl PlanView {
         self.cells.keys().filter(|&cell| self.is_run(cell))
     }
 
+    /// The cells that are run, and whose benchmarks are not cells yet.
+    pub fn harnesses(&self) -> impl Iterator<Item = CellId> {
+        self.cells_run()
+            .filter(|&cell| matches!(self.cells[cell].work, Work::Harness(_)))
+    }
+
     pub fn counts(&self, cell: CellId) -> RunCounts {
         self.counts[cell]
     }
@@ -153,11 +160,6 @@ impl PlanView {
         }
     }
 
-    /// Some codec's round trip has a level, so the verdict compares the codecs as data formats.
-    pub fn has_data_formats(&self) -> bool {
-        self.has_data_formats
-    }
-
     pub fn gated_metrics(&self, cell: CellId) -> impl Iterator<Item = &Metric> {
         self.checks_of[cell]
             .iter()
@@ -169,24 +171,5 @@ impl PlanView {
         self.gated_metrics(cell)
             .chain(&self.protocol.rank)
             .any(|read| read == metric)
-    }
-
-    /// Whether the cell's first run records the tokens of its store, or of its stdout.
-    pub fn counts_tokens(&self, cell: CellId) -> bool {
-        let encodes = self.cells[cell].codec_for(Operation::Encode).is_some();
-        (self.has_data_formats && encodes) || self.gated_metrics(cell).any(Metric::is_tokens)
-    }
-
-    /// The metrics that the verdict gives for a cell.
-    pub fn metrics_of(&self, cell: CellId) -> BTreeSet<Metric> {
-        let mut metrics = BTreeSet::from(Metric::OF_PROCESS);
-        if self.subject_of(cell).workload.storage().is_some() {
-            metrics.extend(Metric::OF_STORAGE);
-        }
-        if self.counts_tokens(cell) {
-            metrics.extend(Metric::OF_TOKENS);
-        }
-        metrics.extend(self.gated_metrics(cell).chain(&self.protocol.rank).cloned());
-        metrics
     }
 }

@@ -12,6 +12,7 @@ use super::codec::{CodecCells, Operation};
 use super::command::Canonical;
 use super::command_line::CommandLine;
 use super::corpus::Corpus;
+use super::harness::Gap;
 use super::host::{Claim, HostRules};
 use super::projection::Projection;
 use super::protocol::{Layout, Protocol};
@@ -42,13 +43,15 @@ pub struct Plan {
     pub model: Option<Model>,
     pub corpora: TiVec<CorpusId, Corpus>,
     pub subjects: TiVec<SubjectId, Subject>,
-    /// Subject by subject.
+    /// Subject by subject, and then the benchmarks of each harness.
     pub cells: TiVec<CellId, PlannedCell>,
     pub codecs: TiVec<CodecId, CodecCells>,
     pub suites: TiVec<SuiteId, SuiteCell>,
     pub gates: TiVec<GateId, Gate>,
     /// Gate by gate. A run may cover only some.
     pub all_checks: TiVec<CheckId, Check>,
+    /// `None` until the benchmarks of its harnesses are cells.
+    pub gaps: Option<Vec<Gap>>,
     pub projections: Vec<Projection>,
     pub warnings: Vec<String>,
 }
@@ -65,6 +68,22 @@ impl Plan {
 
     pub fn subject_of(&self, cell: CellId) -> &Subject {
         &self.subjects[self.cells[cell].subject]
+    }
+
+    /// The cell that the spec spells: for a benchmark its harness's, which has the revision and the hooks.
+    pub fn origin_of(&self, cell: CellId) -> CellId {
+        self.cells[cell]
+            .benchmark()
+            .map_or(cell, |benchmark| benchmark.harness)
+    }
+
+    /// The metric that stands for a cell's speed.
+    pub fn time_of(&self, cell: CellId) -> Metric {
+        if self.subject_of(cell).workload.harness().is_some() {
+            Metric::Time
+        } else {
+            Metric::Wall
+        }
     }
 
     pub fn subject_named(&self, name: &str) -> Option<&Subject> {
@@ -96,10 +115,17 @@ impl Plan {
     pub fn must_print_alike(&self, check: CheckId) -> Option<[CellId; 2]> {
         let (gate, sides) = (self.gate_of(check), self.sides(check));
         let cells = [sides.subject, sides.baseline?];
+        let workload = &self.subject_of(sides.subject).workload;
+        if workload.harness().is_some() {
+            return None;
+        }
         let is_about_output = gate
             .rule
             .metric()
-            .is_some_and(|metric| metric.is_tokens() || *metric == Metric::StdoutBytes);
+            .is_some_and(|metric| metric.is_tokens() || *metric == Metric::StdoutBytes)
+            || workload
+                .command()
+                .is_some_and(|command| !command.extract.is_empty());
         let are_revisions = cells
             .iter()
             .all(|&cell| self.subject_of(cell).revision.is_some());
@@ -134,7 +160,7 @@ impl Plan {
     pub fn unit_of(&self, cell: CellId) -> impl Iterator<Item = CellId> + Clone + use<> {
         let (first, second) = match self.cells[cell].work {
             Work::Codec(codec, _) => (self.codecs[codec].encode, Some(self.codecs[codec].decode)),
-            Work::Command(_) | Work::Suite(_) => (cell, None),
+            _ => (cell, None),
         };
         [first].into_iter().chain(second)
     }
@@ -179,7 +205,7 @@ impl Plan {
             .map(|(name, default)| (name, given.get(name).or(default.as_ref())))
     }
 
-    /// What the cell times. `None` for the log store.
+    /// What the cell times. `None` for the log store and for a harness.
     pub fn command_line(&self, cell: CellId) -> Option<&CommandLine> {
         match &self.cells[cell].work {
             Work::Command(command) => Some(&command.line),
@@ -187,6 +213,7 @@ impl Plan {
                 Some(self.codecs[*codec].codec.programs()?.line(*operation))
             }
             Work::Suite(suite) => Some(&self.suites[*suite].suite.command.line),
+            Work::Harness(_) | Work::Benchmark(_) => None,
         }
     }
 
@@ -195,7 +222,7 @@ impl Plan {
         match &self.cells[cell].work {
             Work::Command(command) => command.pin,
             Work::Codec(codec, Operation::Encode) => self.codecs[*codec].codec.programs()?.pin,
-            Work::Codec(_, Operation::Decode) => None,
+            Work::Codec(_, Operation::Decode) | Work::Harness(_) | Work::Benchmark(_) => None,
             Work::Suite(suite) => self.suites[*suite].suite.command.pin,
         }
     }
@@ -218,7 +245,11 @@ impl Plan {
         match self.command_line(cell) {
             Some(CommandLine::Argv(argv)) => self.fill_settings(cell, params, &argv[0].0),
             Some(CommandLine::Shell(_)) => "bash".into(),
-            None => "bench-run".into(),
+            None => self
+                .subject_of(cell)
+                .workload
+                .harness()
+                .map_or("bench-run".into(), |harness| harness.kind.to_string()),
         }
     }
 

@@ -1,5 +1,6 @@
 //! What a bundle records: `run.json`, the samples, and the lines of its artifacts.
 
+mod benchmarks;
 mod cases;
 mod host;
 mod phases;
@@ -12,6 +13,7 @@ mod shard;
 mod skipped;
 mod store;
 
+pub use self::benchmarks::*;
 pub use self::cases::*;
 pub use self::host::*;
 pub use self::phases::*;

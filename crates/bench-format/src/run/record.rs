@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::benchmarks::BenchmarkList;
 use super::cases::Inventory;
 use super::host::Host;
 use super::phases::{Identity, Interference, Probe, RunnerPhase, SharedWork, StorageBefore};
@@ -73,6 +74,9 @@ pub struct Run {
     /// One for each cell that has a `list`.
     #[serde(default)]
     pub inventories: Vec<Inventory>,
+    /// One for each cell that has a `harness`, unless it could not be built or listed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub benchmarks: Vec<BenchmarkList>,
     /// One for each program that `[guard]` forbids.
     #[serde(default)]
     pub probes: Vec<Probe>,

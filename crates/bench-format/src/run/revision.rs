@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::cell::Cell;
+use crate::fixed_time::FixedTime;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -32,6 +33,9 @@ pub struct CodeSeen {
     pub installed: Vec<String>,
     /// The first few files that may take the place of its own.
     pub strays: Vec<Stray>,
+    /// It started a program that runs for a fixed time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fixed_time: Option<FixedTime>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -48,6 +52,10 @@ pub struct Stray {
 pub enum StrayKind {
     UsersCheckout,
     OtherSide,
+    /// Its build read this in the user's checkout, where it is not as the side has it.
+    BuiltFromUsersCheckout,
+    /// Its build read this, which is another copy of a library or a source that the checkout has.
+    BuiltFromCopy,
     /// Outside every side, and written while one was built or set up.
     WrittenByBuild,
     /// Another copy of a program or package that the checkout has.
@@ -62,7 +70,10 @@ pub enum StrayKind {
 pub struct OutputDifference {
     pub cell: Cell,
     pub baseline: Cell,
-    /// From 1.
+    /// A file that the command names and writes. Without it, the difference is in stdout.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// From 1; 0 for a file.
     pub line: u64,
     /// A short stretch of that line, of the cell and of the baseline; `null` if the data is private.
     pub excerpts: Option<[String; 2]>,

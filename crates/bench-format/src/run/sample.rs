@@ -6,8 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::benchmarks::{Timing, sum_of_middle};
 use crate::cell::{Cell, unique_keys};
+use crate::decimal::Decimal;
 use crate::digest::Digest;
+use crate::fixed_time::FixedTime;
 use crate::metric::Metric;
 
 /// The metrics that in-process iterations report: the first, each later one, and the memory before them.
@@ -15,7 +18,7 @@ pub const COLD_NS: &str = "cold_ns";
 pub const WARM_NS: &str = "warm_ns";
 pub const RSS_BEFORE_BYTES: &str = "rss_before_bytes";
 
-/// Twice a value, so that the median of an even count is still an integer.
+/// Twice a value, so that the median of an even count is still an integer. A reported value is in steps.
 pub type Halves = u128;
 
 /// One run. What could not be measured is `null`.
@@ -107,7 +110,20 @@ pub struct Sample<'a> {
         skip_serializing_if = "BTreeMap::is_empty",
         deserialize_with = "unique_keys"
     )]
-    pub reported: BTreeMap<String, Vec<u64>>,
+    pub reported: BTreeMap<String, Vec<Decimal>>,
+    /// The unit of each reported metric that has one, and of `time`.
+    #[serde(
+        default,
+        skip_serializing_if = "BTreeMap::is_empty",
+        deserialize_with = "unique_keys"
+    )]
+    pub units: BTreeMap<String, String>,
+    /// For a harness's benchmark. Of those that share a process, only the first has that process's figures.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timing: Option<Timing>,
+    /// The command was seen to run for a fixed time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fixed_time: Option<FixedTime>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display)]
@@ -143,6 +159,9 @@ pub enum Incident {
     LeftProcesses,
     NotStarted,
     BuildFailed,
+    ListFailed,
+    ServerFailed,
+    NoResult,
     PrepareFailed,
     NoOutput,
     BadReport,
@@ -163,20 +182,31 @@ impl Sample<'_> {
             Metric::TokensCl100k => self.tokens.map(|[_, count]| count),
             Metric::PhysicalBytes => self.physical_bytes,
             Metric::FileCount => self.file_count,
+            Metric::Time => return self.timing.as_ref()?.median(),
             Metric::Reported(name) => {
-                let mut values = self
-                    .reported
-                    .get(name)
-                    .filter(|values| !values.is_empty())?
-                    .clone();
-                values.sort_unstable();
-                return Some(
-                    Halves::from(values[(values.len() - 1) / 2])
-                        + Halves::from(values[values.len() / 2]),
-                );
+                let values = self.reported.get(name)?.iter().map(|value| value.steps(1));
+                return sum_of_middle(values.collect::<Option<_>>()?);
             }
             other => self.metrics.get(&other.to_string()).copied(),
         };
         value.map(|value| 2 * Halves::from(value))
+    }
+
+    /// Only a harness's `time` has a mean apart from its median.
+    pub fn mean(&self, metric: &Metric) -> Option<Halves> {
+        match metric {
+            Metric::Time => self.timing.as_ref()?.mean(),
+            _ => self.metric(metric),
+        }
+    }
+
+    /// The symbol of the metric's unit.
+    pub fn unit(&self, metric: &Metric) -> &str {
+        let name = match metric {
+            Metric::Time => "time",
+            Metric::Reported(name) => name,
+            _ => return metric.unit().symbol(),
+        };
+        self.units.get(name).map_or("", String::as_str)
     }
 }

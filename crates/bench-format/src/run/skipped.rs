@@ -43,6 +43,9 @@ impl<'a> Sample<'a> {
             unwatched: false,
             launches: BTreeMap::new(),
             reported: BTreeMap::new(),
+            units: BTreeMap::new(),
+            timing: None,
+            fixed_time: None,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The order of the runs.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use typed_index_collections::TiVec;
 
@@ -11,6 +11,7 @@ use crate::ids::{CellId, CheckId, CorpusId};
 use crate::outcome::{self, Miss, Precedents};
 use crate::paired::Standing;
 use crate::plan::codec::Operation;
+use crate::plan::harness::Benchmark;
 use crate::plan::{Layout, Order, PlanView};
 use crate::run::{Outcome, Run, Sample};
 
@@ -18,6 +19,8 @@ pub struct Schedule<'p> {
     plan: &'p PlanView,
     seed: Digest,
     can_drop_cache: bool,
+    /// Harnesses that were listed, and have no cells for their benchmarks because another was not.
+    held_back: HashSet<CellId>,
     /// Cells that share rounds: each phase's, or else all of them.
     groups: std::vec::IntoIter<Vec<CellId>>,
     /// The present group, until its warm-ups are over.
@@ -37,9 +40,15 @@ pub struct Schedule<'p> {
 }
 
 impl<'p> Schedule<'p> {
-    /// Of `run`, it takes the format, the seed, and whether the cold cells can run.
+    /// Of `run`, it takes the format, the seed, and which cells can run.
     pub fn new(plan: &'p PlanView, run: &Run) -> Self {
         let cells: Vec<_> = plan.cells_run().collect();
+        let is_listed = |cell: &CellId| {
+            run.benchmarks
+                .iter()
+                .any(|list| list.cell == plan.cells[*cell].key)
+        };
+        let held_back = plan.harnesses().filter(is_listed).collect();
         let groups = match plan.protocol.layout {
             Layout::Rounds(_) => vec![cells],
             Layout::Phases => cells
@@ -51,6 +60,7 @@ impl<'p> Schedule<'p> {
             plan,
             seed: run.seed,
             can_drop_cache: run.drops_cache,
+            held_back,
             groups: groups.into_iter(),
             group: Vec::new(),
             active: Vec::new(),
@@ -91,6 +101,8 @@ impl<'p> Schedule<'p> {
             .is_some_and(|encode| self.stopping.has_failed(encode));
         let skip = if self.plan.subject_of(cell).is_cold && !self.can_drop_cache {
             Some(Skip::CannotDropCache)
+        } else if self.held_back.contains(&cell) {
+            Some(Skip::OthersUnlisted)
         } else {
             (self.skips_group || lacks_store).then_some(Skip::EarlierFailure)
         };
@@ -107,6 +119,11 @@ impl<'p> Schedule<'p> {
             is_counted: !self.warmup && self.stopping.counts_next(cell),
             skip,
         })
+    }
+
+    /// The cells that are still to run in this round, from the one that is due.
+    pub fn rest_of_round(&self) -> impl Iterator<Item = CellId> {
+        self.queue.iter().copied()
     }
 
     /// `Ok` if the sample of `turn` is `ok`. `listing_of` gives the digest of a corpus's listing.
@@ -183,12 +200,23 @@ impl<'p> Schedule<'p> {
         Some(self.plan.codecs[self.plan.cells[cell].codec_for(Operation::Decode)?].encode)
     }
 
-    fn shuffle_key(&self, cell: CellId) -> Digest {
+    /// The sides of a batch of benchmarks run one after the other, so that they meet the same noise.
+    fn shuffle_key(&self, cell: CellId) -> (Digest, Option<Digest>) {
+        match self.plan.cells[cell].benchmark() {
+            Some(Benchmark { batch, harness }) => (
+                self.hash(&[batch]),
+                Some(self.hash(&[batch, self.key(*harness)])),
+            ),
+            None => (self.hash(&[self.key(cell)]), None),
+        }
+    }
+
+    fn hash(&self, texts: &[&str]) -> Digest {
         let mut hasher = Hasher::default();
         hasher.update(&self.seed.0);
         hasher.update(&[u8::from(self.warmup)]);
         hasher.update(&self.round.to_be_bytes());
-        hasher.update(self.key(cell).as_bytes());
+        texts.iter().for_each(|text| hasher.update(text.as_bytes()));
         hasher.finish().0
     }
 }

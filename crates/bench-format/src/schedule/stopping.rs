@@ -8,7 +8,7 @@ use typed_index_collections::TiVec;
 use super::turn::Turn;
 use crate::ids::{CellId, CheckId};
 use crate::metric::Metric;
-use crate::paired::{PairedTest, Standing};
+use crate::paired::{PairedTest, Standing, Value};
 use crate::plan::{COUNTED_SAMPLES, PlanView, Samples, Test};
 use crate::ranking::Ranking;
 use crate::run::{Halves, Outcome, Sample};
@@ -24,7 +24,7 @@ struct Progress {
 struct Pairing {
     test: PairedTest,
     /// The first of a round's two values, and that round.
-    waiting: Option<(u32, Option<Halves>)>,
+    waiting: Option<(u32, Option<Value>)>,
 }
 
 pub(super) struct Stopping<'p> {
@@ -38,6 +38,16 @@ pub(super) struct Stopping<'p> {
     first_start_ns: Option<u64>,
     /// From the start of the first run to the end of the last.
     elapsed_ns: u64,
+}
+
+fn value_of(sample: &Sample, metric: &Metric) -> Option<Value> {
+    if sample.fixed_time.is_some() && metric.grows_with_duration() {
+        return None;
+    }
+    Some(Value {
+        median: sample.metric(metric)?,
+        mean: sample.mean(metric)?,
+    })
 }
 
 impl<'p> Stopping<'p> {
@@ -123,7 +133,7 @@ impl<'p> Stopping<'p> {
             else {
                 continue;
             };
-            let value = sample.metric(&rule.metric);
+            let value = value_of(sample, &rule.metric);
             match pairing
                 .waiting
                 .take()

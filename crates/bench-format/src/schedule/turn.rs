@@ -23,6 +23,8 @@ pub enum Skip {
     CannotDropCache,
     #[strum(to_string = "an earlier run failed")]
     EarlierFailure,
+    #[strum(to_string = "another subject's benchmarks could not be listed")]
+    OthersUnlisted,
 }
 
 impl Turn {

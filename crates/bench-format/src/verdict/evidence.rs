@@ -12,8 +12,8 @@ use crate::cell::Cell;
 use crate::digest::Digest;
 use crate::metric::Metric;
 use crate::run::{
-    Checkout, Footprint, FormatTotals, Host, Identity, Outcome, Recorded, RevisionRecord,
-    RunnerPhase, Shard, Version,
+    BenchmarkList, Checkout, Footprint, FormatTotals, Host, Identity, Outcome, Recorded,
+    RevisionRecord, RunnerPhase, Shard, Version,
 };
 
 /// What the verdict is about.
@@ -44,6 +44,9 @@ pub struct Evidence {
     pub identity: Identity,
     #[serde(default)]
     pub suites: Vec<SuiteSummary>,
+    /// What each harness listed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub benchmarks: Vec<BenchmarkList>,
     /// For data formats, by corpus.
     #[serde(default)]
     pub formats: Vec<FormatSummary>,
@@ -113,8 +116,20 @@ pub struct CellSummary {
     pub metrics: IndexMap<Metric, Statistics>,
 }
 
+impl CellSummary {
+    /// Its wall time or, for a harness's benchmark, the time of one iteration.
+    pub fn time(&self) -> Option<&Statistics> {
+        self.metrics
+            .get(&Metric::Wall)
+            .or(self.metrics.get(&Metric::Time))
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Statistics {
+    /// That of a reported metric's figures, or of `time`: `ns`, `B`, `1/s`, `B/s`, or the program's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
     pub median: Figure,
     pub mean: Figure,
     pub min: Figure,
@@ -123,6 +138,13 @@ pub struct Statistics {
     /// The very first run, even if it is a warm-up.
     pub first: Option<Figure>,
     pub last: Figure,
+}
+
+impl Statistics {
+    /// For those of a time. A harness may count cycles instead.
+    pub fn is_in_nanoseconds(&self) -> bool {
+        self.unit.as_deref().is_none_or(|unit| unit == "ns")
+    }
 }
 
 /// How a cell's last run ended, or what is wrong with the output of its runs.

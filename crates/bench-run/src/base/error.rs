@@ -78,8 +78,12 @@ pub enum Refusal {
     NoValgrind,
     #[error("{0}")]
     Revision(String),
+    #[error("there is no benchmark to run: {0}")]
+    NoBenchmarks(String),
+    #[error("subject `{subject}`: {cause}")]
+    Extract { subject: String, cause: String },
     #[error(
-        "subject `{subject}`: its checkout has no program `{program}`; it holds only what git does not ignore, so give a `build` that makes the program, as in `bench diff --build make`"
+        "subject `{subject}`: its checkout has no program `{program}`; it holds only what git does not ignore, so it needs a `build` that makes the program there, by relative paths, as in `bench diff --build make`"
     )]
     NoProgramInCheckout { subject: String, program: String },
     #[error("[protocol] pins CPU {0}, which this process may not use")]

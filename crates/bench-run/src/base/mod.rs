@@ -2,5 +2,6 @@
 
 pub mod error;
 pub mod files;
+pub mod globs;
 pub mod progress;
 pub mod work;

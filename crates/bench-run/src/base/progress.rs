@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use bench_format::text::{printable, printable_lines};
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 /// Without a terminal, this much silence is broken by a line that names what is running.
 const SILENCE: Duration = Duration::from_secs(30);
@@ -25,6 +25,8 @@ struct State {
     activity: String,
     activity_since: Instant,
     last_line: Instant,
+    /// The step in hand, if it is counted, even where no bar shows it.
+    count: Option<ProgressBar>,
 }
 
 #[derive(Clone, Copy)]
@@ -43,6 +45,7 @@ impl Progress {
             activity: String::new(),
             activity_since: now,
             last_line: now,
+            count: None,
         }));
         let watched = Arc::downgrade(&state);
         thread::spawn(move || {
@@ -63,8 +66,20 @@ impl Progress {
         match &state.bar {
             Some(bar) => bar.tick(),
             None if state.last_line.elapsed() >= SILENCE && !state.activity.is_empty() => {
+                let so_far = match state.count.as_ref().filter(|count| count.position() > 0) {
+                    Some(count) if Some(count.position()) < count.length() => {
+                        let done = count.position() as f64 / count.length().unwrap_or(1) as f64;
+                        let left = count.elapsed().mul_f64((1.0 - done) / done);
+                        format!(
+                            "; {:.0}% done, about {} left",
+                            100.0 * done,
+                            HumanDuration(left)
+                        )
+                    }
+                    _ => String::new(),
+                };
                 let line = format!(
-                    "still {} ({} s)",
+                    "still {} ({} s){so_far}",
                     state.activity,
                     state.activity_since.elapsed().as_secs()
                 );
@@ -114,6 +129,10 @@ impl Progress {
         let style = ProgressStyle::with_template(&format!(
             "{{bar:24}} {count}, about {{eta}} left  {{wide_msg}}"
         ));
+        self.state().count = Some(ProgressBar::with_draw_target(
+            Some(length),
+            ProgressDrawTarget::hidden(),
+        ));
         self.state().bar = style
             .ok()
             .filter(|_| io::stderr().is_terminal())
@@ -134,7 +153,8 @@ impl Progress {
 
     /// An undecided gate takes more runs than the estimate, so the bar grows.
     pub fn advance(&self, amount: u64) {
-        if let Some(bar) = &self.state().bar {
+        let state = self.state();
+        for bar in state.bar.iter().chain(&state.count) {
             bar.update(|bar| {
                 bar.set_pos(bar.pos() + amount);
                 bar.set_len(bar.len().unwrap_or(0).max(bar.pos()));
@@ -143,6 +163,7 @@ impl Progress {
     }
 
     pub fn end_bar(&self) {
+        self.state().count = None;
         if let Some(bar) = self.state().bar.take() {
             bar.finish_and_clear();
         }

@@ -10,10 +10,12 @@ use crate::base::error::Error;
 use crate::base::progress::{Progress, print};
 use crate::inputs::corpus::{self, CorpusError, Needs, dataset};
 use crate::inputs::spec_file::SpecFile;
+use crate::workload::command::check_regexes;
 
 pub fn check(path: &Path, progress: &Progress) -> Result<(), Error> {
     let spec = SpecFile::load(path, None)?;
     let plan = &spec.plan;
+    check_regexes(plan)?;
     for (id, corpus) in plan.corpora.iter_enumerated() {
         check_corpus(&spec, id, progress).map_err(|error| error.refusal(&corpus.name))?;
     }
@@ -26,8 +28,13 @@ pub fn check(path: &Path, progress: &Progress) -> Result<(), Error> {
             &(counts.earliest_stop.into()..=counts.most_if_quick.into()),
             "sample",
         );
+        let each = if plan.subject_of(id).workload.harness().is_some() {
+            " of each benchmark"
+        } else {
+            ""
+        };
         text += &format!(
-            "{}: {warmups}, {samples}\n",
+            "{}: {warmups}, {samples}{each}\n",
             printable(&cell.key.to_string())
         );
     }

@@ -95,6 +95,18 @@ impl Request {
             }
             .into());
         }
+        let has_harness = plan
+            .subjects
+            .iter()
+            .any(|subject| subject.workload.harness().is_some());
+        if has_harness && (self.shard.is_some() || self.shards.is_some()) {
+            let cause = "a harness's benchmarks are known only once it is built, so they cannot be dealt to shards; split them with `select`";
+            return Err(Refusal::Flag {
+                flag: "--shard",
+                cause: cause.into(),
+            }
+            .into());
+        }
         Ok(Settings {
             hardware_kind: self.hardware_kind(plan)?,
             params: self.params(plan).map_err(|cause| Refusal::Flag {

@@ -21,11 +21,13 @@ use crate::measure::guard::Guard;
 use crate::measure::hooks::Hooks;
 use crate::measure::instructions::find_valgrind;
 use crate::measure::launch::Launcher;
+use crate::measure::ports::Ports;
 use crate::measure::side::Sides;
 use crate::measure::storage::Storage;
 use crate::revisions::Revisions;
 use crate::session::{Session, Timeline, pinning};
 use crate::workload::codec::reference;
+use crate::workload::command::check_regexes;
 
 pub fn run(request: &Request, progress: &Progress) -> Result<(), Error> {
     let (started, mut timeline) = (Timestamp::now(), Timeline::start(progress));
@@ -46,6 +48,7 @@ pub fn run(request: &Request, progress: &Progress) -> Result<(), Error> {
         return Err(Refusal::NoSuchCpu(cpu).into());
     }
     find_valgrind(&given.plan)?;
+    check_regexes(&given.plan)?;
     let key = request.sign.as_deref().map(SigningKey::load).transpose()?;
     let checkout = checkout::detect(&given.path);
     interrupt::catch().map_err(Error::Supervisor)?;
@@ -113,6 +116,7 @@ pub fn run(request: &Request, progress: &Progress) -> Result<(), Error> {
         corpora: &corpora,
         work: &work,
         sides: &Sides::new(),
+        ports: &Ports::default(),
     };
     let has_revisions = plan
         .cells_run()
@@ -146,6 +150,10 @@ pub fn run(request: &Request, progress: &Progress) -> Result<(), Error> {
         session.set_up(whole, durations.as_ref())
     });
     let plan = plan.without_empty_slices(&session.run.inventories);
+    let (plan, ready) = match spec.with_benchmarks(plan.clone(), session.run) {
+        Ok(listed) => (listed, ready),
+        Err(error) => (plan, Err(error)),
+    };
     let (launcher, epoch_ns) = (
         Launcher {
             plan: &plan,

@@ -8,6 +8,7 @@ use bench_format::digest::Digest;
 use bench_format::limits;
 use bench_format::load::{self, SpecError};
 use bench_format::plan::PlanView;
+use bench_format::run::Run;
 use toml_edit::{DocumentMut, TableLike, Value};
 
 use crate::base::error::{AtPath, Error, Refusal};
@@ -51,6 +52,18 @@ impl SpecFile {
     /// Where paths start, and commands run.
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
+    }
+
+    /// `plan`, which is of this spec, with a cell for each benchmark that `run` lists.
+    pub fn with_benchmarks(&self, plan: PlanView, run: &Run) -> Result<PlanView, Error> {
+        let listed = load::with_benchmarks(plan, &self.text, run.gates.as_deref(), &run.benchmarks);
+        listed.map_err(|source| {
+            Refusal::Spec {
+                path: self.path.clone(),
+                source,
+            }
+            .into()
+        })
     }
 
     /// The text with these pins.

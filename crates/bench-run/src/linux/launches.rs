@@ -44,6 +44,13 @@ pub struct Access {
 }
 
 impl Access {
+    /// A path that still leads there once the process is gone. Its links are not all followed, which is quicker.
+    pub fn lasting_path(&self) -> Option<PathBuf> {
+        match self.file.strip_prefix(self.process.join("root")) {
+            Ok(absolute) => Some(Path::new("/").join(absolute)),
+            Err(_) => self.file.canonicalize().ok(),
+        }
+    }
     /// The program that the process is running.
     pub fn program(&self) -> Option<PathBuf> {
         self.process.join("exe").read_link().ok()

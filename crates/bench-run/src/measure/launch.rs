@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use bench_format::TiVec;
 use bench_format::cell::CORPUS;
 use bench_format::ids::{CellId, CorpusId};
-use bench_format::placeholder::{self, CASES, INPUT, JUNIT, NAMED_CORPUS, OUTPUT, WORK};
+use bench_format::placeholder::{self, CASES, INPUT, JUNIT, NAMED_CORPUS, OUTPUT, PORT, WORK};
 use bench_format::plan::{CommandLine, Params, PlanView, Work as CellWork, program_name};
 
-use super::side::Sides;
+use super::ports::Ports;
+use super::side::{Side, Sides};
 use crate::base::error::{AtPath, Error};
 use crate::base::work::Work;
 use crate::inputs::corpus::Staged;
@@ -39,6 +40,7 @@ pub struct Launcher<'a> {
     pub corpora: &'a TiVec<CorpusId, Staged>,
     pub work: &'a Work,
     pub sides: &'a Sides,
+    pub ports: &'a Ports,
 }
 
 /// The paths of one codec process.
@@ -63,6 +65,7 @@ pub fn untimed(spec: &SpecFile, argv: Vec<String>, env: Vec<(String, String)>) -
         output: Output::Saved(PathBuf::new()),
         withheld: keys.chain([ITERATIONS_VARIABLE]).map(Into::into).collect(),
         copy_to: None,
+        shows_stdout: false,
         timeout_ns: spec.plan.protocol.timeout_ns,
         cpus: Vec::new(),
     };
@@ -70,7 +73,7 @@ pub fn untimed(spec: &SpecFile, argv: Vec<String>, env: Vec<(String, String)>) -
     job
 }
 
-fn resolve_program(job: &mut Job) {
+pub fn resolve_program(job: &mut Job) {
     job.program = find_program(job, &job.argv[0]).unwrap_or_else(|| job.folder.join(&job.argv[0]));
 }
 
@@ -139,12 +142,31 @@ impl<'a> Launcher<'a> {
             CORPUS => self.corpora[self.plan.cells[cell].corpus?].path(),
             CASES if is_suite => self.cases_file(cell),
             JUNIT if is_suite => self.junit_file(),
+            PORT if self.plan.setting(cell, self.params, name).is_none() => {
+                return Some(self.ports.of(&self.server_of(cell)?).to_string().into());
+            }
             _ => match name.strip_prefix(NAMED_CORPUS) {
                 Some(corpus) => self.corpora[self.plan.corpus_named(corpus)?].path(),
                 None => return self.plan.setting(cell, self.params, name).map(Into::into),
             },
         };
         Some(path.to_string_lossy().into_owned().into())
+    }
+
+    /// The same for the cells that share a server. It starts with the subject's number.
+    pub fn server_of(&self, cell: CellId) -> Option<String> {
+        let (server, cell) = (
+            self.plan.subject_of(cell).workload.server()?,
+            &self.plan.cells[cell],
+        );
+        let values: Vec<_> = server.axes.iter().map(|axis| cell.key.get(axis)).collect();
+        Some(format!("{} {values:?}", cell.subject))
+    }
+
+    fn side(&self, cell: CellId) -> Option<&'a Side> {
+        self.sides
+            .get(&self.plan.origin_of(cell))
+            .map(AsRef::as_ref)
     }
 
     pub fn fill(&self, cell: CellId, text: &str) -> String {
@@ -179,14 +201,13 @@ impl<'a> Launcher<'a> {
 
     /// Where the cell's hooks run, and its paths start.
     fn folder(&self, cell: CellId) -> &Path {
-        self.sides
-            .get(&cell)
+        self.side(cell)
             .map_or(self.spec.folder(), |side| &side.folder)
     }
 
     /// False if the `build` of its revision failed.
     pub fn can_run(&self, cell: CellId) -> bool {
-        self.sides.get(&cell).is_none_or(|side| side.is_built)
+        self.side(cell).is_none_or(|side| side.is_built)
     }
 
     /// The cells that have hooks and programs.
@@ -237,6 +258,20 @@ impl<'a> Launcher<'a> {
         )
     }
 
+    /// A `server` or its `ready`, which start where the runs do.
+    pub fn beside_runs(&self, cell: CellId, line: &CommandLine) -> Job {
+        let mut job = self.with_stand_ins(cell, self.hook(cell, line));
+        self.enter_folder(cell, &mut job);
+        job
+    }
+
+    fn enter_folder(&self, cell: CellId, job: &mut Job) {
+        if let Some(folder) = self.plan.subject_of(cell).workload.folder() {
+            job.folder = self.path(cell, folder);
+            resolve_program(job);
+        }
+    }
+
     /// Puts a stand-in on `PATH` for each forbidden program that the job would not find. Otherwise a
     /// run that tries to launch one, and does without, would look as if it had no need of it.
     pub fn with_stand_ins(&self, cell: CellId, mut job: Job) -> Job {
@@ -285,11 +320,8 @@ impl<'a> Launcher<'a> {
                     self.path(cell, stdin)
                 }
             });
-            if let Some(folder) = &command.folder {
-                job.folder = self.path(cell, folder);
-                resolve_program(&mut job);
-            }
         }
+        self.enter_folder(cell, &mut job);
         let most_bytes = if subject.expect.stdout_sha256.is_some() {
             u64::MAX
         } else {
@@ -315,7 +347,7 @@ impl<'a> Launcher<'a> {
             inherit_env: environment.inherits,
             ..untimed(self.spec, argv, env)
         };
-        if let Some(side) = self.sides.get(&cell) {
+        if let Some(side) = self.side(cell) {
             job.env
                 .retain(|(name, _)| !side.env.iter().any(|(own, _)| own == name));
             job.env.extend(side.env.iter().cloned());

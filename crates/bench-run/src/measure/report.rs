@@ -6,6 +6,7 @@ use std::{fs, io};
 
 use bench_format::limits;
 use bench_format::run::CaseResult;
+use bench_harness::{MetricLine, Metrics};
 use serde::Deserialize;
 
 /// One result of a test case, as the subject gave it.
@@ -19,23 +20,19 @@ pub struct Reported {
 pub enum ReportError {
     #[error("BENCH_REPORT: {0}")]
     Io(#[from] io::Error),
-    #[error("BENCH_REPORT is not a plain file of at most {} MiB, with at most {} values", limits::REPORT_BYTES >> 20, limits::REPORTED_VALUES)]
+    #[error("BENCH_REPORT is not a plain file of at most {} MiB", limits::REPORT_BYTES >> 20)]
     TooLarge,
     #[error("BENCH_REPORT, line {0}: {1}")]
-    Line(usize, serde_json::Error),
+    Line(usize, String),
 }
 
 #[derive(Deserialize)]
 #[serde(
     untagged,
     deny_unknown_fields,
-    expecting = r#"expected {"metric": NAME, "value": INTEGER}, {"case": NAME, "result": "passed", "failed" or "ignored", "duration_ns": INTEGER}, {"unsupported": REASON}, {"template_born": RECORD}, {"verbatim": RECORD} or {"hit_ceiling": true}"#
+    expecting = r#"expected {"metric": NAME, "value": NUMBER} with an optional "unit", {"case": NAME, "result": "passed", "failed" or "ignored", "duration_ns": INTEGER}, {"unsupported": REASON}, {"template_born": RECORD}, {"verbatim": RECORD} or {"hit_ceiling": true}"#
 )]
 enum Line {
-    Metric {
-        metric: String,
-        value: u64,
-    },
     Case {
         case: String,
         result: CaseResult,
@@ -67,11 +64,12 @@ pub struct Marks {
 /// What the processes of one run reported.
 #[derive(Default)]
 pub struct Report {
-    pub metrics: BTreeMap<String, Vec<u64>>,
+    pub metrics: Metrics,
+    /// A line named a benchmark, which counts only from a harness.
+    pub names_benchmarks: bool,
     pub cases: Vec<Reported>,
     pub unsupported: Option<String>,
-    /// A stand-in for the bytes that `metrics` take in the sample.
-    weight: usize,
+
     pub records: BTreeMap<Place, Marks>,
     pub hit_ceiling: bool,
 }
@@ -118,18 +116,18 @@ impl Report {
             .zip(1..)
             .filter(|(line, _)| !line.trim().is_empty())
         {
-            match serde_json::from_str(line).map_err(|error| ReportError::Line(number, error))? {
-                Line::Metric { metric, value } => {
-                    self.weight += if self.metrics.contains_key(&metric) {
-                        1
-                    } else {
-                        1 + metric.len()
-                    };
-                    if self.weight > limits::REPORTED_VALUES {
-                        return Err(ReportError::TooLarge);
-                    }
-                    self.metrics.entry(metric).or_default().push(value);
+            if let Ok(line) = serde_json::from_str::<MetricLine>(line) {
+                match line.benchmark {
+                    Some(_) => self.names_benchmarks = true,
+                    None => line
+                        .add_to(&mut self.metrics)
+                        .map_err(|cause| ReportError::Line(number, cause))?,
                 }
+                continue;
+            }
+            match serde_json::from_str(line)
+                .map_err(|error| ReportError::Line(number, error.to_string()))?
+            {
                 Line::Case {
                     case,
                     result,

@@ -3,10 +3,11 @@
 use std::fmt::Display;
 
 use bench_format::digest::Digest;
+use bench_format::fixed_time::FixedTime;
 use bench_format::metric::Metric;
 use bench_format::outcome::Ending;
 use bench_format::plan::Expect;
-use bench_format::run::{Incident, Sample};
+use bench_format::run::{Incident, Sample, Timing};
 
 use super::report::Report;
 use crate::linux::supervisor::Observation;
@@ -26,6 +27,10 @@ pub struct Seen {
     /// The metrics that a sample has no field for.
     pub metrics: Vec<(Metric, u64)>,
     pub beside_server: bool,
+    pub timing: Option<Timing>,
+    /// It is a benchmark whose process is in an earlier sample.
+    pub shares_process: bool,
+    pub fixed_time: Option<FixedTime>,
 }
 
 impl Seen {
@@ -81,6 +86,15 @@ impl Seen {
         let observation = self.observation;
         sample.incident = observation.incident;
         sample.input_sha256 = self.input_sha256;
+        if observation.peak_rss.is_some() || self.shares_process {
+            sample.exit_code = observation.exit_code;
+            sample.signal = observation.signal;
+            sample.beside_server = Some(self.beside_server);
+            sample.reported = self.report.metrics.values;
+            sample.units = self.report.metrics.units;
+            sample.timing = self.timing;
+            sample.fixed_time = self.fixed_time;
+        }
         // Without this figure, no process was started.
         if let Some((bytes, method)) = observation.peak_rss {
             sample.start_ns = observation.start_ns - epoch_ns;
@@ -90,8 +104,6 @@ impl Seen {
             sample.peak_rss_bytes = Some(bytes);
             sample.peak_rss_method = Some(method);
             sample.read_bytes = observation.read_bytes;
-            sample.exit_code = observation.exit_code;
-            sample.signal = observation.signal;
             sample.stdout_bytes = Some(observation.stdout_bytes);
             sample.stdout_sha256 = observation.stdout_sha256;
             sample.stderr_bytes = Some(observation.stderr_bytes);
@@ -108,9 +120,7 @@ impl Seen {
                 .iter()
                 .map(|(metric, value)| (metric.to_string(), *value))
                 .collect();
-            sample.beside_server = Some(self.beside_server);
             sample.unsupported = self.report.unsupported;
-            sample.reported = self.report.metrics;
         }
         observation.stderr_tail
     }

@@ -8,7 +8,8 @@ use std::time::SystemTime;
 use bench_format::digest::Digest;
 use bench_format::ids::CellId;
 
-use super::cache::{CARGO, INSTALLED, LISTING, Label, PYTHON, SOURCES, Slot, UNLISTED};
+use super::cache::{CARGO, INPUTS, INSTALLED, LISTING, Label, PYTHON, SOURCES, Slot, UNLISTED};
+use super::inputs::{Inputs, Reads};
 use super::listing::Listing;
 use super::python::Python;
 use super::recipe::Recipe;
@@ -17,10 +18,12 @@ use super::{cargo, checkout, isolation};
 use crate::base::error::{AtPath, Error};
 use crate::base::files;
 use crate::base::progress::Progress;
-use crate::linux::supervisor::Job;
+use crate::linux::launches::Watcher;
+use crate::linux::supervisor::{Job, Supervisor};
 use crate::measure::hooks::Hooks;
 use crate::measure::launch::Launcher;
 use crate::measure::side::{Side, Sides};
+use crate::workload::harness;
 
 /// A side before it has a slot.
 pub(super) struct Wanted {
@@ -62,9 +65,11 @@ impl Wanted {
         let Some((label, listing)) = slot.label.clone().zip(read_listing(slot)) else {
             return Ok(false);
         };
-        if !listing
-            .restore(&slot.path, &UNLISTED)
-            .doing("clean", &slot.path)?
+        let has_same_inputs = Inputs::read(&slot.path).is_some_and(|inputs| inputs.are_unchanged());
+        if !has_same_inputs
+            || !listing
+                .restore(&slot.path, &UNLISTED)
+                .doing("clean", &slot.path)?
         {
             return Ok(false);
         }
@@ -102,17 +107,20 @@ impl Wanted {
         });
         let listing = read_listing(slot)
             .filter(|_| earlier.is_some_and(|earlier| earlier.recipe == label.recipe));
+        let earlier_inputs = earlier
+            .and_then(|_| Inputs::read(&slot.path))
+            .filter(|_| slot.path.join(CARGO).exists());
         let clear = || {
             if earlier.is_none() {
                 files::reset(&slot.path)?;
             }
-            [LISTING, PYTHON, INSTALLED]
+            [LISTING, INPUTS, PYTHON, INSTALLED]
                 .iter()
                 .try_for_each(|name| files::remove(&slot.path.join(name)))
         };
         clear().doing("empty", &slot.path)?;
         slot.write_label(&label)?;
-        self.check_out(slot, listing, donor)?;
+        let keeps_own_crates = self.check_out(slot, listing, donor)?;
 
         let side = self.side_in(slot);
         fs::create_dir_all(&side.folder).doing("create", &side.folder)?;
@@ -125,10 +133,16 @@ impl Wanted {
                 &side.folder,
             )?;
         }
-        let built = self.run_build(side, launcher, logs, progress);
+        let reads = Arc::new(Reads::default());
+        let built = self.run_build(side, launcher, reads.clone(), logs, progress);
+        let mut inputs = Inputs::of(&reads, &slot.path, &label.repository, now);
+        if let Some(earlier) = earlier_inputs.or_else(|| Inputs::read(donor?)) {
+            inputs.inherit(earlier, keeps_own_crates);
+        }
+        inputs.write(&slot.path)?;
         (label.building, label.bytes) = (now..=SystemTime::now(), slot.bytes());
-        // Ctrl-C can leave a torn file, which nothing may trust.
-        if built.is_ok() {
+        // Ctrl-C can leave a torn file, which nothing may trust. Without a listing, the next build reads each stray again.
+        if built.is_ok() && inputs.strays.is_empty() {
             let path = slot.path.join(LISTING);
             let write = || {
                 fs::write(
@@ -143,13 +157,13 @@ impl Wanted {
         built
     }
 
-    /// `listing` is of the slot's last build, if that had the same recipe.
+    /// `listing` is of the slot's last build, if that had the same recipe. True if Cargo may keep the checkout's own crates.
     fn check_out(
         &self,
         slot: &Slot,
         listing: Option<Listing>,
         donor: Option<&Path>,
-    ) -> Result<(), Error> {
+    ) -> Result<bool, Error> {
         let (sources, compiled) = (slot.path.join(SOURCES), slot.path.join(CARGO));
         // A build or a run may have left the old checkout in any state.
         if checkout::update(&sources, &self.snapshot).is_err() {
@@ -160,7 +174,7 @@ impl Wanted {
         if compiled.exists()
             && listing.is_some_and(|then| cargo::can_trust_times(&then.differences(&now)))
         {
-            return Ok(());
+            return Ok(true);
         }
         if let Some(donor) = donor.filter(|_| !compiled.exists()) {
             cargo::seed(&donor.join(CARGO), &compiled)
@@ -168,49 +182,64 @@ impl Wanted {
         }
         cargo::forget_own_packages(&compiled, &sources, &self.snapshot)
             .doing("clean", &compiled)?;
-        checkout::renew_times(&sources, &self.snapshot)
+        checkout::renew_times(&sources, &self.snapshot).map(|()| false)
     }
 
     fn run_build(
         &self,
         side: Side,
         launcher: Launcher,
+        reads: Arc<dyn Watcher>,
         logs: &Path,
         progress: &Progress,
     ) -> Result<bool, Error> {
         let cell = self.cells[0];
-        let Some(line) = launcher
-            .plan
-            .subject_of(cell)
+        let subject = launcher.plan.subject_of(cell);
+        let line = subject
             .revision
             .as_ref()
-            .and_then(|revision| revision.build.as_ref())
-        else {
+            .and_then(|revision| revision.build.as_ref());
+        let builds_itself = subject
+            .workload
+            .harness()
+            .is_some_and(|harness| harness.kind.builds_itself());
+        if line.is_none() && !builds_itself {
             return Ok(true);
-        };
+        }
         let activity = format!("building `{}`", self.subject);
         progress.say(&bench_format::text::printable(&format!(
             "{activity} ({})",
             self.name
         )));
         progress.doing(&activity);
-        let job = Launcher {
+        let launcher = Launcher {
             sides: &Sides::from([(cell, side.into())]),
             ..launcher
-        }
-        .hook(cell, line);
-        // With a supervisor of its own, so that a compiler's daemon ends with it.
-        let mut hooks = Hooks::new(logs.into(), None, progress);
-        match hooks.run(
-            &format!("`build` of subject `{}`", self.subject),
-            &format!("cell-{cell}-build"),
-            job,
-        ) {
-            Err(error @ Error::Hook { .. }) => {
-                progress.say(&error.to_string());
-                Ok(false)
+        };
+        // Where nothing can be watched, no run can be seen to be of its own code either.
+        let reads = Supervisor::start(Some(reads.clone()))
+            .is_ok()
+            .then_some(reads);
+        if let Some(line) = line {
+            // With a supervisor of its own, so that a compiler's daemon ends with it.
+            let mut hooks = Hooks::new(logs.into(), reads.clone(), progress);
+            let what = format!("`build` of subject `{}`", self.subject);
+            match hooks.run(
+                &what,
+                &format!("cell-{cell}-build"),
+                launcher.hook(cell, line),
+            ) {
+                Err(error @ Error::Hook { .. }) => {
+                    progress.say(&error.to_string());
+                    return Ok(false);
+                }
+                result => _ = result?,
             }
-            result => result.map(|_| true),
+        }
+        if builds_itself {
+            harness::build(launcher, cell, reads, progress)
+        } else {
+            Ok(true)
         }
     }
 }

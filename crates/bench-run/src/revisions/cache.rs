@@ -25,8 +25,9 @@ pub(super) const CARGO: &str = "cargo";
 pub(super) const PYTHON: &str = "env";
 pub(super) const INSTALLED: &str = "local";
 pub(super) const LISTING: &str = "listing.json";
+pub(super) const INPUTS: &str = "inputs.json";
 const LABEL: &str = "label.json";
-pub(super) const UNLISTED: [&str; 3] = [CARGO, LISTING, LABEL];
+pub(super) const UNLISTED: [&str; 4] = [CARGO, LISTING, INPUTS, LABEL];
 
 /// What a slot holds.
 #[derive(Clone, Serialize, Deserialize)]

@@ -6,14 +6,17 @@ mod cache;
 mod cargo;
 mod checkout;
 mod git;
+mod inputs;
 mod isolation;
+mod languages;
 mod listing;
 mod proof;
 mod python;
 mod recipe;
 mod sides;
 mod snapshot;
+mod twins;
 mod worktree;
 
-pub use self::proof::observe;
+pub use self::proof::{Ran, observe};
 pub use self::sides::Revisions;

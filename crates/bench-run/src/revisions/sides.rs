@@ -6,20 +6,22 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use bench_format::IndexMap;
-use bench_format::ids::CellId;
 use bench_format::plan::{CommandLine, Plan, WORKTREE};
 use bench_format::run::RevisionRecord;
+use bench_format::text::some_of;
 
 use super::build::Wanted;
 use super::cache::{CARGO, Cache, Slot};
+use super::inputs::Inputs;
+use super::languages::needs_compiling;
 use super::python::Python;
 use super::recipe::Recipe;
 use super::snapshot::{Repository, Snapshot};
-use super::worktree;
-use crate::base::error::{AtPath, Error, Refusal};
+use super::{twins, worktree};
+use crate::base::error::{AtPath, Error};
 use crate::base::progress::Progress;
 use crate::bundle::Bundle;
-use crate::measure::launch::{Launcher, Paths};
+use crate::measure::launch::Launcher;
 use crate::measure::side::{Side, Sides};
 
 pub(super) struct Built {
@@ -60,7 +62,7 @@ impl Revisions {
         let evidence = bundle.path.with_file_name(".gitignore");
         let left_out = [&launcher.spec.path, launcher.work.root(), &evidence].map(real);
         let wanted = wanted(launcher, &repository, &left_out)?;
-        refuse_twins(launcher, &wanted)?;
+        twins::refuse(launcher, &wanted, progress)?;
 
         // Every build that is there is taken before any slot is written over.
         let found: Vec<_> = wanted
@@ -85,6 +87,7 @@ impl Revisions {
             },
             progress,
         );
+        warn_of_unread_changes(&built, progress);
         if let Err(error) = cache.trim() {
             progress.warn(&format!(
                 "cannot remove old builds from {}: {error}",
@@ -150,11 +153,17 @@ fn wanted(
         };
         let name = plan.fill_settings(cell, launcher.params, &revision.name);
         let job = launcher.hook(cell, revision.build.as_ref().unwrap_or(&no_build));
+        // Its options are part of the build.
+        let harness_line = subject
+            .workload
+            .harness()
+            .and_then(|harness| Some(launcher.hook(cell, harness.line.as_ref()?).argv));
         let identity = (
             plan.cells[cell].subject,
             name.clone(),
             job.argv.clone(),
             job.env.clone(),
+            harness_line,
         );
         if let Some(side) = sides.get_mut(&identity) {
             side.cells.push(cell);
@@ -176,13 +185,14 @@ fn wanted(
         *python = python
             .take()
             .or_else(|| Python::find(&job, &snapshot).map(Arc::new));
-        let recipe = Recipe::of(
-            &job,
-            &repository.root,
-            python
-                .as_ref()
-                .map_or("", |python: &Arc<Python>| &python.description),
-        );
+        let interpreter = python
+            .as_ref()
+            .map_or("", |python: &Arc<Python>| &python.description);
+        let harness = subject
+            .workload
+            .harness()
+            .map(|harness| (harness.kind, &harness.line));
+        let recipe = Recipe::of(&job, &repository.root, &format!("{interpreter}{harness:?}"));
         let python = python.clone();
         sides.insert(
             identity,
@@ -200,50 +210,31 @@ fn wanted(
     Ok(sides.into_values().collect())
 }
 
-/// Two sides that are alike in every way would pass any gate.
-fn refuse_twins(launcher: Launcher, sides: &[Wanted]) -> Result<(), Refusal> {
-    let plan = launcher.plan;
-    let side_of: HashMap<CellId, _> = sides
-        .iter()
-        .flat_map(|side| side.cells.iter().map(move |&cell| (cell, side)))
-        .collect();
-    let all_of = |cell: CellId| {
-        let (side, subject) = (side_of.get(&cell)?, plan.subject_of(cell));
-        let run = launcher.timed(cell, plan.command_line(cell)?, Paths::default());
-        let hooks = [&subject.hooks.setup, &subject.hooks.prepare]
-            .map(|hook| hook.as_ref().map(|line| launcher.hook(cell, line).argv));
-        let work = launcher.work_folder(cell).to_string_lossy().into_owned();
-        let launches = format!(
-            "{:?}",
-            (
-                &side.job.argv,
-                run.argv,
-                run.env,
-                run.folder,
-                run.stdin,
-                hooks
-            )
-        )
-        .replace(&work, "");
-        Some((&side.snapshot.commit, &side.snapshot.tree, launches))
-    };
-    for (check, _) in plan.checks() {
-        let cells = plan.sides(check);
-        let Some(baseline) = cells.baseline else {
-            continue;
-        };
-        if all_of(cells.subject).is_some_and(|own| Some(own) == all_of(baseline)) {
-            let [own, other] = [cells.subject, baseline].map(|cell| side_of[&cell]);
-            return Err(Refusal::Revision(format!(
-                "`{}` and `{}` are the same commit, {}, with no change between them; name an earlier base, such as HEAD~1{}",
-                own.subject,
-                other.subject,
-                &own.snapshot.commit[..7],
-                own.snapshot.repository.advice_if_shallow()
-            )));
-        }
+/// That is right for a change to a test, and a sign of a build that compiles something else.
+fn warn_of_unread_changes(all: &[Built], progress: &Progress) {
+    let [candidate, base] = all else { return };
+    let theirs: HashMap<_, _> = base.wanted.snapshot.files().into_iter().collect();
+    let mut changed = candidate.wanted.snapshot.files();
+    changed.retain(|(path, id)| needs_compiling(path) && theirs.get(path) != Some(id));
+    let has_built = candidate
+        .slot
+        .read_label()
+        .is_some_and(|label| label.key.is_some());
+    if let Some(inputs) =
+        Inputs::read(&candidate.slot.path).filter(|inputs| has_built && inputs.has_any_source())
+        && !changed.is_empty()
+        && !changed.iter().any(|(path, _)| inputs.has_source(path))
+    {
+        let names: Vec<_> = changed
+            .iter()
+            .map(|(path, _)| path.to_string_lossy())
+            .collect();
+        progress.warn(&format!(
+            "the build of `{}` read none of the sources that changed: {}",
+            candidate.wanted.subject,
+            some_of(&names, 4)
+        ));
     }
-    Ok(())
 }
 
 /// An input that git does not track is in the user's folder, and not in a side's.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::git::{Entries, git};
+use super::git::{Entries, Entry, git};
 use crate::base::error::{Error, Refusal};
 
 #[derive(Clone)]
@@ -121,6 +121,24 @@ impl Snapshot {
 
     pub fn has_file(&self, matches: impl Fn(&Path) -> bool) -> bool {
         self.files().iter().any(|(path, _)| matches(path))
+    }
+
+    /// The files that it has and `other` lacks, if that is all that differs.
+    pub fn only_additions_to(&self, other: &Self) -> Option<Vec<(PathBuf, &str)>> {
+        let is_kept = |(path, entry): (&PathBuf, &Entry)| {
+            self.entries
+                .get(path)
+                .is_some_and(|own| (&own.id, &own.mode) == (&entry.id, &entry.mode))
+        };
+        let added = self
+            .entries
+            .iter()
+            .filter(|(path, _)| !other.entries.contains_key(*path));
+        other.entries.iter().all(is_kept).then(|| {
+            added
+                .map(|(path, entry)| (path.clone(), entry.id.as_str()))
+                .collect()
+        })
     }
 
     pub fn is_uncommitted(&self) -> bool {

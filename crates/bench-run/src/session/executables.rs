@@ -17,6 +17,7 @@ use crate::base::files::Stamp;
 use crate::bundle::Bundle;
 use crate::measure::launch::{Launcher, Paths, find_program};
 use crate::workload::codec::model;
+use crate::workload::harness::Harnesses;
 
 #[derive(Default)]
 pub struct Executables {
@@ -34,10 +35,34 @@ struct Use {
 }
 
 impl Executables {
-    pub fn find(launcher: Launcher) -> Result<Self, Error> {
+    pub fn find(launcher: Launcher, harnesses: &Harnesses) -> Result<Self, Error> {
         let (plan, mut found) = (launcher.plan, Self::default());
         for cell in launcher.runnable_cells() {
-            found.add_programs(launcher, cell)?;
+            let subject = plan.subject_of(cell);
+            if subject.workload.harness().is_none() {
+                found.add_programs(launcher, cell)?;
+            }
+            for path in harnesses.programs(launcher, cell) {
+                found.add(
+                    &subject.name,
+                    plan.executable_name(cell, launcher.params),
+                    false,
+                    path,
+                )?;
+            }
+            // A script's program is not known, and one that is missing fails its first run.
+            if let Some(line @ CommandLine::Argv(argv)) =
+                subject.workload.server().map(|server| &server.line)
+                && let path = launcher.beside_runs(cell, line).program
+                && path.is_file()
+            {
+                found.add(
+                    &subject.name,
+                    plan.fill_settings(cell, launcher.params, &argv[0].0),
+                    false,
+                    path,
+                )?;
+            }
         }
         let subjects: BTreeSet<_> = plan
             .cells_run()

@@ -21,6 +21,7 @@ use crate::measure::guard::Guard;
 use crate::measure::instructions::Counter;
 use crate::measure::outputs;
 use crate::measure::seen::Seen;
+use crate::measure::servers::Servers;
 use crate::measure::storage::Storage;
 use crate::workload::{Purpose, Workloads};
 
@@ -28,6 +29,7 @@ pub(super) struct Rounds<'r, 'a> {
     pub executor: &'r mut Executor<'a>,
     pub workloads: &'r mut Workloads,
     pub guard: &'r Guard,
+    pub servers: &'r mut Servers,
     pub storage: &'r mut Storage,
     pub counter: Option<Counter>,
     pub schedule: Schedule<'a>,
@@ -137,13 +139,21 @@ impl Rounds<'_, '_> {
             seen.observation.incident = Some(Incident::BuildFailed);
             return Ok(seen);
         }
-        if !self.executor.prepare(cell, &mut seen)? {
+        if !self.servers.provide(self.executor, cell, &mut seen)?
+            || !self.executor.prepare(cell, &mut seen)?
+        {
             return Ok(seen);
         }
         seen.input_sha256 = self.digest_of_input(cell);
-        seen.beside_server = self.executor.has_server()?;
+        seen.beside_server |= self.executor.has_server()?;
         self.workloads
-            .run(self.executor, cell, Purpose::Sample(turn), &mut seen)?;
+            .harnesses
+            .look_ahead(plan, self.schedule.rest_of_round());
+        self.servers
+            .around(self.executor, cell, &mut seen, |executor, seen| {
+                self.workloads
+                    .run(executor, cell, Purpose::Sample(turn), seen)
+            })?;
         self.storage
             .measure(launcher, turn, &mut seen, self.executor.progress)?;
         if let Some(count) = plan.subject_of(cell).workload.iterations() {

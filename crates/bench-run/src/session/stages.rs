@@ -25,12 +25,14 @@ use crate::measure::guard::Guard;
 use crate::measure::hooks::Hooks;
 use crate::measure::instructions::Counter;
 use crate::measure::launch::Launcher;
+use crate::measure::servers::Servers;
 use crate::measure::storage::{self, Storage};
 use crate::revisions::{self, Revisions};
 use crate::workload::Workloads;
 use crate::workload::codec::comprehension::Prompts;
 use crate::workload::codec::reference;
 use crate::workload::command::pinned_answer;
+use crate::workload::harness::{self, Harnesses};
 use crate::workload::suite::{Lister, Slices};
 
 pub struct Session<'a> {
@@ -48,6 +50,7 @@ pub struct Session<'a> {
 pub struct Ready {
     executables: Executables,
     slices: Slices,
+    harnesses: Harnesses,
 }
 
 impl Session<'_> {
@@ -81,8 +84,9 @@ impl Session<'_> {
         };
         let slices = lister.list(&mut self.hooks, self.bundle, &mut self.run.inventories)?;
 
+        let harnesses = harness::list(launcher, self.progress, &mut self.run.benchmarks)?;
         self.guard.warn_of_missing_programs(self.progress);
-        let executables = Executables::find(launcher)?;
+        let executables = Executables::find(launcher, &harnesses)?;
         for hook in Kind::Version.hooks(launcher) {
             let output = launcher.fit_for_bundle(&self.run_hook(&hook)?);
             self.run.versions.push(Version {
@@ -101,6 +105,7 @@ impl Session<'_> {
         Ok(Ready {
             executables,
             slices,
+            harnesses,
         })
     }
 
@@ -134,8 +139,9 @@ impl Session<'_> {
         let Ready {
             executables,
             slices,
+            harnesses,
         } = ready;
-        let mut workloads = Workloads::new(slices);
+        let mut workloads = Workloads::new(slices, harnesses);
         let measured = executables
             .attach(self.bundle)
             .and_then(|()| self.run_workloads(launcher, &mut workloads, epoch_ns));
@@ -176,7 +182,9 @@ impl Session<'_> {
         }
 
         let schedule = Schedule::new(launcher.plan, self.run);
+        let mut servers = Servers::new(self.guard.watcher());
         let rounds = Rounds {
+            servers: &mut servers,
             executor: &mut executor,
             workloads,
             guard: &self.guard,
@@ -186,8 +194,14 @@ impl Session<'_> {
             epoch_ns,
         };
         let succeeded = rounds.run_all(&mut self.run.records)?;
+        servers.stop_all();
         if let Some(revisions) = self.revisions {
-            revisions::observe(revisions, &mut executor, &succeeded, self.run)?;
+            let ran = revisions::Ran {
+                succeeded: &succeeded,
+                servers: &servers,
+                harnesses: &workloads.harnesses,
+            };
+            revisions::observe(revisions, &mut executor, ran, self.run)?;
         }
         if let Some(prompts) = prompts {
             prompts.ask(&executor, &succeeded, &mut self.run.comprehension)?;
@@ -198,7 +212,12 @@ impl Session<'_> {
 
     /// Runs every `cleanup`, the last first, and then ends whatever the hooks left running.
     pub fn clean_up(mut self, launcher: Launcher) -> Result<(), Error> {
-        let had_server = self.hooks.has_server().unwrap_or(true);
+        let has_server_key = launcher
+            .plan
+            .subjects
+            .iter()
+            .any(|subject| subject.workload.server().is_some());
+        let had_server = has_server_key || self.hooks.has_server().unwrap_or(true);
         let mut result = if interrupt::take() {
             Err(Error::Interrupted)
         } else {

@@ -2,6 +2,7 @@
 
 pub mod codec;
 pub mod command;
+pub mod harness;
 pub mod suite;
 
 use bench_format::ids::CellId;
@@ -11,6 +12,7 @@ use bench_format::schedule::Turn;
 
 use self::codec::Codecs;
 use self::command::Commands;
+use self::harness::Harnesses;
 use self::suite::Slices;
 use crate::base::error::Error;
 use crate::measure::executor::Executor;
@@ -29,11 +31,13 @@ pub struct Workloads {
     commands: Commands,
     pub codecs: Codecs,
     slices: Slices,
+    pub harnesses: Harnesses,
 }
 
 impl Workloads {
-    pub fn new(slices: Slices) -> Self {
+    pub fn new(slices: Slices, harnesses: Harnesses) -> Self {
         Self {
+            harnesses,
             commands: Commands::default(),
             codecs: Codecs::default(),
             slices,
@@ -72,6 +76,11 @@ impl Workloads {
                     seen,
                 )
             }
+            (Work::Benchmark(_), _) => self.harnesses.run(executor, cell, seen),
+            (Work::Harness(_), _) => {
+                self.harnesses.record_failure(cell, seen);
+                Ok(())
+            }
             (Work::Suite(_), Purpose::Iterations(_)) => unreachable!("a suite has no iterations"),
         }
     }
@@ -85,7 +94,7 @@ impl Workloads {
         cases: &[Reported],
     ) -> Result<(), Error> {
         match executor.launcher.plan.cells[turn.cell].work {
-            Work::Command(_) => {}
+            Work::Command(_) | Work::Harness(_) | Work::Benchmark(_) => {}
             Work::Codec(..) => self.codecs.keep_new_store(executor, sample)?,
             Work::Suite(_) => suite::keep_results(executor, turn, cases)?,
         }

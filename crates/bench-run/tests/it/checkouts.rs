@@ -161,7 +161,7 @@ fn a_candidate_that_does_not_build_fails_and_a_base_abstains() {
     project
         .bench("diff -- ./tool")
         .exits(2)
-        .says("give a `build`");
+        .says("needs a `build`");
 }
 
 #[test]

@@ -105,7 +105,7 @@ fn the_two_commits_spec_catches_a_slower_head() {
         .exits(0)
         .bundle();
     assert_has(
-        &sandbox.verdict(&bundle, "fail")["evidence"]["versions"],
+        &sandbox.verdict(&bundle, "fail")["evidence"]["revisions"],
         sandbox.shell("git rev-parse HEAD~1").trim(),
     );
 }

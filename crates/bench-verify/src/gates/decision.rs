@@ -4,7 +4,7 @@ use bench_format::IndexMap;
 use bench_format::gate::Level;
 use bench_format::verdict::{CaseFinding, Change, ConvergenceDetail, Figure, RoundTrip};
 
-use crate::evidence::Cause;
+use crate::evidence::{Cause, Measured};
 
 /// `Ok` is a pass.
 pub(super) type Decision = Result<Pass, NoPass>;
@@ -22,6 +22,16 @@ pub(super) fn fail(reason: impl Into<String>, advice: impl Into<String>) -> NoPa
 
 pub(super) fn abstain(reason: impl Into<String>, advice: impl Into<String>) -> NoPass {
     NoPass::Abstain(Cause::new(reason, advice))
+}
+
+pub(super) type Doubt = Result<(), NoPass>;
+
+pub(super) fn doubt_if(is_so: bool, side: Measured, reason: &str, advice: &str) -> Doubt {
+    if is_so {
+        Err(abstain(format!("{}: {reason}", side.key()), advice))
+    } else {
+        Ok(())
+    }
 }
 
 /// How a gate came to its decision, for the finding. Nothing here changes the result.

@@ -7,6 +7,8 @@ mod convergence;
 mod coverage;
 mod decision;
 mod doubts;
+mod doubts_of_workloads;
+mod nothing_at_base;
 mod paired;
 mod reconstruction;
 mod round_trip;
@@ -23,7 +25,7 @@ use self::decision::{Decision, NoPass, Pass, Working, abstain};
 use crate::admitted::Admitted;
 use crate::demands::Terms;
 use crate::evidence::{CellEvidence, Measured};
-use crate::workload::other_output;
+use crate::workload::{other_output, runs_for_a_fixed_time, unit_misfit};
 
 pub(crate) fn finding(admitted: &Admitted, check: CheckId, terms: Terms) -> Finding {
     let mut working = Working::default();
@@ -56,7 +58,12 @@ fn decide(admitted: &Admitted, check: CheckId, working: &mut Working) -> Decisio
     let (subject, baseline) =
         measured.map_err(|lack| unmeasured::explain(admitted, check, lack, working))?;
 
-    let decision = judge(admitted, check, subject, baseline, working);
+    let misfit = unit_misfit(&plan.gate_of(check).rule, subject, baseline);
+    if let Some(cause) = misfit.or_else(|| runs_for_a_fixed_time(admitted.bundle(), check)) {
+        return Err(NoPass::Abstain(cause));
+    }
+    let decision = nothing_at_base::judge(check, subject, baseline, working)
+        .unwrap_or_else(|| judge(admitted, check, subject, baseline, working));
     // Other work may as well explain a miss.
     if let Some(cause) = other_output(admitted.bundle(), check) {
         working.is_undecided = false;
@@ -129,7 +136,14 @@ fn measure(
     use CellEvidence::{Failed, Measured, Unverified};
     let of = |cell: CellId| admitted.evidence().of(cell, excused);
     match (of(sides.subject), sides.baseline.map(of)) {
-        (Failed(cause), _) => Err(NoPass::Fail(cause)),
+        (Failed(mut cause), other) => {
+            if admitted.plan().subject_of(sides.subject).revision.is_some()
+                && matches!(other, Some(Failed(_)))
+            {
+                cause.reason += "; the baseline failed too, so this may not be the change's fault";
+            }
+            Err(NoPass::Fail(cause))
+        }
         (_, Some(Failed(cause))) | (Measured(_), Some(Unverified(cause))) => Err(abstain(
             format!("the baseline has no figure: {}", cause.reason),
             cause.advice,

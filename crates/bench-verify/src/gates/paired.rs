@@ -39,6 +39,7 @@ pub(super) fn judge(
         }
         paired::Decision::Fail => Err(NoPass::Fail(rounds.show_fail(working))),
         paired::Decision::FailInBlocks => Err(NoPass::Fail(rounds.show_fail_in_blocks(working))),
+        paired::Decision::FailInMeans => Err(NoPass::Fail(rounds.show_fail_in_means(working))),
         paired::Decision::Undecided(lack) => Err(NoPass::Abstain(rounds.show_lack(lack, working))),
         paired::Decision::Unmeasurable => Err(zero_baseline(metric)),
     }

@@ -121,8 +121,12 @@ pub(super) fn series_of<'a>(side: Measured<'a>, metric: &Metric) -> Result<&'a S
 fn unmeasured(metric: &Metric) -> NoPass {
     let advice = match metric {
         Metric::Reported(name) => format!(
-            "have every run write {{\"metric\": \"{name}\", \"value\": N}} to the file that BENCH_REPORT names"
+            "have every run write {{\"metric\": \"{name}\", \"value\": N}} to the file that BENCH_REPORT names, or select the benchmarks that give it; a value under 0.00001 needs a smaller unit"
         ),
+        Metric::Time => "have each benchmark report its `time`".into(),
+        Metric::ServerCpu => {
+            "a server that ignores SIGCHLD loses the times of its children; gate `wall`".into()
+        }
         Metric::Instructions => "bench-run's warning says why Valgrind could not count them".into(),
         _ if metric.is_of_storage() => {
             "see that the subject's `storage` exists after each run, and can be read".into()

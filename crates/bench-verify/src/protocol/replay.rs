@@ -177,7 +177,11 @@ impl<'a> Replay<'a> {
                 files_sha256: sample.files_sha256,
             });
         } else {
-            if sample.wall_ns.unwrap_or(0) == 0 {
+            // A benchmark may share the process of the one before it.
+            if sample
+                .wall_ns
+                .map_or(cell.benchmark().is_none(), |wall_ns| wall_ns == 0)
+            {
                 reject(Code::SampleZeroLength, "it is `ok`, and took no time");
             }
             let has_store = sample.stored_bytes.is_some() && sample.files_sha256.is_some();

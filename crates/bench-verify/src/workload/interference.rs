@@ -41,7 +41,7 @@ pub(super) fn check(bundle: &Bundle, troubles: &mut Troubles) -> Disturbed {
         .map(|record| (&record.cell, record))
         .collect();
     for cell in bundle.cells_that_ran() {
-        let Some(record) = records.get(&plan.cells[cell].key) else {
+        let Some(record) = records.get(&plan.cells[plan.origin_of(cell)].key) else {
             if run.format().records_surroundings && plan.subject_of(cell).is_open_to_interference()
             {
                 doubt(

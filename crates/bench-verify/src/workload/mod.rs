@@ -3,8 +3,10 @@
 
 pub(crate) mod codec;
 mod command;
+mod harness;
 mod interference;
 mod records;
+mod reported;
 pub(crate) mod suite;
 mod tokens;
 
@@ -16,7 +18,9 @@ use bench_format::run::Profile;
 use bench_format::verdict::{Problem, Status};
 
 use self::codec::CodecRecount;
-pub(crate) use self::command::{other_output, unequal_work};
+pub(crate) use self::command::{other_output, server_doubt, unequal_work};
+pub(crate) use self::harness::{gaps, runs_for_a_fixed_time};
+pub(crate) use self::reported::{slow_minority, unit_misfit};
 use self::suite::Cases;
 use crate::bundle::Bundle;
 use crate::demands::Demands;

@@ -27,6 +27,7 @@ pub(super) fn check(inspection: &mut Inspection) -> BTreeSet<CellId> {
         .filter(|&cell| plan.counts_tokens(cell))
     {
         let counted = match plan.cells[cell].work {
+            Work::Harness(_) | Work::Benchmark(_) => continue,
             Work::Command(_) | Work::Suite(_) => {
                 inspection.allow(cells[cell].outputs.iter().flatten().map(layout::output));
                 let output = cells[cell]

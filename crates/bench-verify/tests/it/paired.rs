@@ -119,16 +119,16 @@ fn the_totals_must_meet_the_threshold() {
 fn a_stall_of_the_baseline_does_not_pay_for_slow_runs() {
     let slow: Vec<_> = ONE_IN_TEN.into_iter().cycle().take(60).collect();
     with_values(&spec("samples = 60"), "cpu_ns", &slow, &[2000, 100])
-        .abstains("only through a few rounds");
+        .abstains("too noisy to rule out");
     with_values(&spec("samples = 60"), "cpu_ns", &slow, &[1200, 1200, 100])
-        .abstains("only through a few rounds");
+        .abstains("too noisy to rule out");
     with_values(
         &spec("samples = 19\nmin_time = '0s'"),
         "cpu_ns",
         &slow,
         &[2000, 100],
     )
-    .abstains("only through a few rounds");
+    .abstains("too noisy to rule out");
 }
 
 #[test]

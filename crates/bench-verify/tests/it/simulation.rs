@@ -213,7 +213,7 @@ impl Simulation {
             Work::Codec(_, Operation::Decode) => {
                 sample["files_sha256"] = json!(listing_digest(&self.corpus()))
             }
-            Work::Command(_) | Work::Suite(_) => {}
+            _ => {}
         }
         sample
     }
@@ -288,7 +288,7 @@ impl Simulation {
                     .artifacts
                     .insert(layout::profile(turn.cell), profile.to_string().into());
             }
-            Work::Codec(..) | Work::Command(_) => {}
+            Work::Codec(..) | _ => {}
         }
     }
 }

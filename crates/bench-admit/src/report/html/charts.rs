@@ -49,6 +49,8 @@ fn label(value: f64, unit: Unit) -> String {
         Unit::None => ["", "k", "M", "G"],
         Unit::Nanoseconds => [" ns", " µs", " ms", " s"],
         Unit::Bytes => [" B", " kB", " MB", " GB"],
+        Unit::PerSecond => ["/s", " k/s", " M/s", " G/s"],
+        Unit::BytesPerSecond => [" B/s", " kB/s", " MB/s", " GB/s"],
     };
     let power = (0..4)
         .rfind(|&power| value >= 1000_f64.powi(power))

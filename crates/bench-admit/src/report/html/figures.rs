@@ -41,14 +41,6 @@ pub(super) fn plot(x_name: &str, y_unit: Unit) -> Plot<'_> {
     }
 }
 
-fn unit_of(finding: &Finding) -> Unit {
-    let absolute = finding
-        .metric
-        .as_ref()
-        .filter(|_| finding.baseline.is_none());
-    absolute.map_or(Unit::None, Metric::unit)
-}
-
 pub(super) fn against_threshold(finding: &Finding) -> Option<Markup> {
     let (value, threshold) = (
         finding.value.as_ref()?,
@@ -73,7 +65,7 @@ pub(super) fn against_threshold(finding: &Finding) -> Option<Markup> {
     Some(bars(
         &[value.approximately()],
         Some(approximately(&threshold.value.value)),
-        unit_of(finding),
+        words::unit(finding),
         &description,
     ))
 }
@@ -105,19 +97,27 @@ pub(super) fn samples(admitted: &Admitted) -> Figures<'_> {
         .chain(
             plan.cells_run()
                 .filter(worth_a_chart)
-                .map(|cell| (vec![cell], Metric::Wall)),
+                .map(|cell| (vec![cell], plan.time_of(cell))),
         )
         .collect();
     charts.sort_by_key(|(cells, _)| !cells.iter().copied().any(has_failed));
 
     let draw = move |cells: Vec<CellId>, metric: Metric| {
-        let mut chart = plot("round", metric.unit());
+        let first = cells
+            .iter()
+            .find_map(|&cell| admitted.runs(cell).series(&metric));
+        let mut chart = plot(
+            "round",
+            first.map_or(metric.unit(), |series| {
+                Unit::of_symbol(series.symbol(&metric))
+            }),
+        );
         let mut failures = Vec::new();
         for &cell in &cells {
             let runs = admitted.runs(cell);
             chart.traces.push(
                 runs.series(&metric)
-                    .map(|series| by_round(&series.values))
+                    .map(|series| by_round(&series.values, series.scale()))
                     .unwrap_or_default(),
             );
             if let Some(failure) = &runs.failure {
@@ -156,14 +156,15 @@ pub(super) fn samples(admitted: &Admitted) -> Figures<'_> {
         .collect()
 }
 
-pub(super) fn by_round(values: &[Halves]) -> Trace {
+/// `scale` of the values make one unit.
+pub(super) fn by_round(values: &[Halves], scale: Halves) -> Trace {
     let (mut trace, size) = (Trace::default(), values.len().div_ceil(POINTS));
     for (rounds, first) in values.chunks(size).zip((1..).step_by(size)) {
         let mut rounds = rounds.to_vec();
         rounds.sort_unstable();
         let (x, whole) = (
             first as f64 + (rounds.len() - 1) as f64 / 2.0,
-            |at: usize| rounds[at] as f64 / 2.0,
+            |at: usize| rounds[at] as f64 / scale as f64,
         );
         trace.points.push((x, whole(rounds.len() / 2)));
         trace
@@ -294,7 +295,7 @@ pub(super) fn trends<'a>(bundles: &[Sound<'a>]) -> IndexMap<&'a str, Figures<'a>
     }
     let draw = |runs: Vec<(Sound, &Finding)>| {
         let (first, last) = (runs[0], runs[runs.len() - 1]);
-        let mut chart = plot("run, in order of time", unit_of(last.1));
+        let mut chart = plot("run, in order of time", words::unit(last.1));
         chart.is_of_ratios = last.1.kind == GateKind::Ratio;
         let no_figure = f64::from(u8::from(chart.is_of_ratios));
         let mut trace = Trace::default();

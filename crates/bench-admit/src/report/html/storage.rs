@@ -64,7 +64,7 @@ pub(super) fn growth(admitted: &Admitted) -> Figures<'_> {
         for (values, metric) in values.into_iter().zip(METRICS) {
             let caption = html! { b { (metric) } " of " (printable(&name)) br; "Run 0 is before the first; " (printable(&some_of(&starts, 8))) "." };
             figures.push(Box::new(move || {
-                let (mut chart, mut trace) = (plot("run", metric.unit()), by_round(&values));
+                let (mut chart, mut trace) = (plot("run", metric.unit()), by_round(&values, 2));
                 trace.points.iter_mut().for_each(|point| point.0 -= 1.0);
                 trace.spreads.iter_mut().for_each(|spread| spread.0 -= 1.0);
                 chart.traces.push(trace);

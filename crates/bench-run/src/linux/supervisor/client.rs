@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use bench_format::plan::OWN_PROGRAM;
 
-use super::job::{ANY_RUNNING, Job, Observation, Reply};
+use super::job::{ANY_RUNNING, END_STRETCH, Job, Observation, Reply, START_STRETCH, ServerUsage};
 use super::{helper, tree};
 
 use crate::base::error::Error;
@@ -62,8 +62,22 @@ impl Supervisor {
 
     /// Whether a process that a hook left behind is still running.
     pub fn has_processes(&mut self) -> Result<bool, Error> {
-        let mut ask = || -> io::Result<bool> {
-            self.socket.get_mut().write_all(ANY_RUNNING)?;
+        self.ask(ANY_RUNNING)
+    }
+
+    /// For a helper that has started a server. False if that has died.
+    pub fn start_stretch(&mut self) -> Result<bool, Error> {
+        self.ask(START_STRETCH)
+            .map(|usage: ServerUsage| usage.is_alive)
+    }
+
+    pub fn end_stretch(&mut self) -> Result<ServerUsage, Error> {
+        self.ask(END_STRETCH)
+    }
+
+    fn ask<T: serde::de::DeserializeOwned>(&mut self, question: &[u8]) -> Result<T, Error> {
+        let mut ask = || -> io::Result<T> {
+            self.socket.get_mut().write_all(question)?;
             self.line.clear();
             while let Err(error) = self.socket.read_until(b'\n', &mut self.line) {
                 if error.kind() != ErrorKind::WouldBlock {

@@ -18,7 +18,8 @@ use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::unistd::Pid;
 
 use super::footprint;
-use super::job::{ANY_RUNNING, Job, Observation, Output, Reply};
+use super::job::{ANY_RUNNING, END_STRETCH, Job, Observation, Output, Reply, START_STRETCH};
+use super::served::{self, Served};
 use super::streams::Streams;
 use super::tree::{ReadCounter, Tree, reap};
 use super::watch::Watch;
@@ -36,6 +37,7 @@ struct Helper {
     /// The inherited variables, as `NAME=value`.
     inherited: Vec<CString>,
     own_cpus: CpuSet,
+    server: Option<Served>,
 }
 
 pub fn serve() -> io::Result<()> {
@@ -45,7 +47,10 @@ pub fn serve() -> io::Result<()> {
     let mut helper = Helper::new()?;
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let served = helper.serve(&socket);
-    helper.tree.kill(&mut |_, _| {});
+    match helper.server {
+        Some(_) => helper.tree.kill_after(served::GRACE, &mut |_, _| {}),
+        None => helper.tree.kill(&mut |_, _| {}),
+    }
     // The runner waits for this, and need not wait while thousands of mappings are taken down.
     socket.shutdown(std::net::Shutdown::Both).ok();
     // A runner that was killed has no use for an error.
@@ -99,6 +104,7 @@ impl Helper {
             reads: ReadCounter::open(),
             inherited: inherited.collect::<Result<_, _>>()?,
             own_cpus: sched_getaffinity(THIS_PROCESS)?,
+            server: None,
         })
     }
 
@@ -109,6 +115,16 @@ impl Helper {
             if line == ANY_RUNNING {
                 let none_left = reap(&mut |_, _| {});
                 socket.write_all(if none_left { b"false\n" } else { b"true\n" })?;
+            } else if let Some(server) = self.server.as_mut().filter(|_| line != b"\n") {
+                let usage = if line == END_STRETCH {
+                    server.end_stretch(&mut self.tree)
+                } else {
+                    server.start_stretch(&mut self.tree)
+                };
+                socket.write_all((serde_json::to_string(&usage)? + "\n").as_bytes())?;
+                if line == START_STRETCH {
+                    server.follow(&mut self.tree, socket.as_fd())?;
+                }
             // An empty line cancels a job, and may arrive with it or after it.
             } else if line != b"\n" {
                 let reply: Reply = match requests.buffer() {
@@ -197,6 +213,10 @@ impl Helper {
             Ok(child) => child,
             Err(error) => return Ok(not_started(&job.argv[0], error.into())),
         };
+        if matches!(job.output, Output::Served(_)) {
+            self.server = Some(Served::new(child));
+            return Ok(Observation::default());
+        }
         let watch = Watch {
             job,
             child,
@@ -219,6 +239,9 @@ impl Helper {
         observation.read_bytes = read_before
             .zip(read_after)
             .and_then(|(before, after)| after.checked_sub(before));
+        if job.shows_stdout {
+            observation.stdout_head = streams.stdout_head();
+        }
         streams.finish(&mut observation)?;
         Ok(observation)
     }

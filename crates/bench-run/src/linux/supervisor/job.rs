@@ -24,6 +24,8 @@ pub struct Job {
     pub output: Output,
     /// A log that also gets both streams, as they come.
     pub copy_to: Option<PathBuf>,
+    /// Whether the observation gets the start of a stdout that is hashed.
+    pub shows_stdout: bool,
     pub timeout_ns: u64,
     pub cpus: Vec<usize>,
 }
@@ -55,6 +57,8 @@ pub enum Output {
     Saved(PathBuf),
     /// For a hook: both streams are appended to a file, and processes may stay behind.
     Logged(PathBuf),
+    /// For a server: the same, and nothing waits for it.
+    Served(PathBuf),
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -70,6 +74,8 @@ pub struct Observation {
     pub signal: Option<i32>,
     pub stdout_bytes: u64,
     pub stdout_sha256: Option<Digest>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub stdout_head: String,
     pub stderr_bytes: u64,
     /// The end of stderr, or why the process could not be started.
     pub stderr_tail: String,
@@ -81,6 +87,18 @@ pub struct Observation {
 
 /// In place of a job, this asks whether any process of the helper's tree is running.
 pub(super) const ANY_RUNNING: &[u8] = b"?\n";
+
+/// These start and end a stretch of a server's life. Each is answered with a [`ServerUsage`].
+pub(super) const START_STRETCH: &[u8] = b"<\n";
+pub(super) const END_STRETCH: &[u8] = b">\n";
+
+/// What a server's tree used since the stretch began.
+#[derive(Default, Serialize, Deserialize)]
+pub struct ServerUsage {
+    pub is_alive: bool,
+    pub cpu_ns: Option<u64>,
+    pub peak_rss: Option<u64>,
+}
 
 /// The helper's answer to a job. The error is its own, not the child's.
 pub(super) type Reply = Result<Observation, String>;

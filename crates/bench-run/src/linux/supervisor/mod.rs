@@ -7,6 +7,7 @@ mod client;
 mod footprint;
 pub mod helper;
 mod job;
+mod served;
 mod streams;
 mod tree;
 mod watch;

@@ -67,7 +67,7 @@ impl<'j> Streams<'j> {
         let (path, head, file, most_bytes) = match output {
             Output::Hashed { spool, most_bytes } => (spool, Some(Vec::new()), None, *most_bytes),
             Output::Saved(path) => (path, None, Some(File::create(path)?), u64::MAX),
-            Output::Logged(path) => {
+            Output::Logged(path) | Output::Served(path) => {
                 let log = open_log(path)?;
                 let child_ends = [child_stdin, log.try_clone()?.into(), log.into()];
                 return Ok(Self {
@@ -148,6 +148,14 @@ impl<'j> Streams<'j> {
         while self.stdout.as_mut().map_or(Ok(false), Stdout::take)? {}
         while self.stderr.as_mut().map_or(Ok(false), Tail::take)? {}
         Ok(())
+    }
+
+    pub fn stdout_head(&self) -> String {
+        let head = self
+            .stdout
+            .as_ref()
+            .and_then(|stdout| stdout.head.as_deref());
+        String::from_utf8_lossy(head.unwrap_or_default()).into()
     }
 
     pub fn finish(self, observation: &mut Observation) -> io::Result<()> {

@@ -120,6 +120,10 @@ impl Tree {
 
     /// Signals and reaps until no descendant is left.
     pub fn kill(&mut self, each: &mut impl FnMut(Reaped, &rusage)) {
+        self.kill_after(GRACE, each);
+    }
+
+    pub fn kill_after(&mut self, grace: Duration, each: &mut impl FnMut(Reaped, &rusage)) {
         let start = Instant::now();
         let mut signal = Some(Signal::SIGTERM);
         while !reap(each) && start.elapsed() < PATIENCE {
@@ -132,7 +136,7 @@ impl Tree {
                     .for_each(|&pid| _ = kill(Pid::from_raw(pid), signal));
             }
             sleep(Duration::from_millis(2));
-            signal = (start.elapsed() >= GRACE).then_some(Signal::SIGKILL);
+            signal = (start.elapsed() >= grace).then_some(Signal::SIGKILL);
         }
     }
 }

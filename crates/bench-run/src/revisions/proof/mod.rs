@@ -1,10 +1,11 @@
 //! An untimed run of each cell, which shows the code that it executes and the output that it prints.
 
 mod difference;
-mod languages;
+
 mod namesakes;
 mod observe;
 mod origins;
 mod trace;
+mod written;
 
-pub use self::observe::observe;
+pub use self::observe::{Ran, observe};

@@ -7,25 +7,38 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use bench_format::ids::CellId;
-use bench_format::run::{CodeSeen, OutputDifference, Run, StrayKind};
+use bench_format::plan::PlanView;
+
+use bench_format::run::{CodeSeen, Incident, OutputDifference, Run, StrayKind};
 use bench_format::text::printable;
 
 use super::difference;
 use super::origins::Origins;
 use super::trace::{Trace, Tracer};
+use super::written::{Named, Written};
 use crate::base::error::{AtPath, Error};
 use crate::linux::supervisor::{Output, Supervisor};
 use crate::measure::executor::Executor;
 use crate::measure::launch::{Launcher, Paths};
 use crate::measure::seen::Seen;
+use crate::measure::servers::Servers;
 use crate::revisions::cache::Label;
 use crate::revisions::sides::Revisions;
+use crate::workload::harness::Harnesses;
 
-/// `succeeded` are the cells that had a run that was `ok`.
+/// What the rounds left.
+#[derive(Clone, Copy)]
+pub struct Ran<'a> {
+    /// The cells that had a run that was `ok`.
+    pub succeeded: &'a BTreeSet<CellId>,
+    pub servers: &'a Servers,
+    pub harnesses: &'a Harnesses,
+}
+
 pub fn observe(
     revisions: &Revisions,
     executor: &mut Executor,
-    succeeded: &BTreeSet<CellId>,
+    ran: Ran,
     run: &mut Run,
 ) -> Result<(), Error> {
     let (launcher, until) = (executor.launcher, SystemTime::now());
@@ -44,7 +57,17 @@ pub fn observe(
         .cells_run()
         .map(|cell| launcher.work_folder(cell))
         .collect();
-    let mut seen = HashMap::new();
+    let succeeded: HashSet<_> = ran
+        .succeeded
+        .iter()
+        .map(|&cell| plan.origin_of(cell))
+        .collect();
+    let (mut seen, mut written) = (HashMap::new(), HashMap::new());
+    let mut run_once = |executor: &mut Executor, cell| -> Result<_, Error> {
+        let named = Named::of(launcher, cell);
+        Ok(trace(executor, &mut supervisor, &tracer, ran, cell)?
+            .map(|trace| (trace, named.written_since())))
+    };
     for side in &revisions.built {
         let work = launcher.work_folder(side.wanted.cells[0]);
         let other_works = works
@@ -59,14 +82,19 @@ pub fn observe(
             .iter()
             .filter(|cell| succeeded.contains(cell))
         {
-            let Some(trace) = trace(executor, &mut supervisor, &tracer, cell)? else {
+            let Some((trace, files)) = run_once(executor, cell)? else {
                 continue;
             };
-            let has_build = plan
-                .subject_of(cell)
+            written.insert(cell, files);
+            let subject = plan.subject_of(cell);
+            let has_build = subject
                 .revision
                 .as_ref()
-                .is_some_and(|revision| revision.build.is_some());
+                .is_some_and(|revision| revision.build.is_some())
+                || subject
+                    .workload
+                    .harness()
+                    .is_some_and(|harness| harness.kind.builds_itself());
             seen.insert(
                 &plan.cells[cell].key,
                 origins.code_in(&trace, has_build, |file| public_name(launcher, file)),
@@ -76,6 +104,32 @@ pub fn observe(
     forget_builds_that_wrote_outside(revisions, seen.values())?;
     run.output_differences =
         differences(executor, |cell| seen.contains_key(&plan.cells[cell].key))?;
+    for cells @ [own, other] in pairs_held_alike(plan) {
+        let Some((ours, theirs)) = written
+            .get(&own)
+            .zip(written.get(&other))
+            .filter(|(ours, theirs)| ours != theirs)
+        else {
+            continue;
+        };
+        // Only what the baseline writes the same way twice can be held against another.
+        let again: Written = run_once(executor, other)?
+            .map(|(_, files)| files)
+            .unwrap_or_default();
+        let differs = |(name, digest): &(&String, _)| {
+            again.get(*name) == Some(*digest) && ours.get(*name) != Some(*digest)
+        };
+        if let Some((name, _)) = theirs.iter().find(differs) {
+            let [cell, baseline] = cells.map(|cell| plan.cells[cell].key.clone());
+            run.output_differences.push(OutputDifference {
+                cell,
+                baseline,
+                file: Some(name.clone()),
+                line: 0,
+                excerpts: None,
+            });
+        }
+    }
     for record in &mut run.revisions {
         record.code = seen.remove(&record.cell);
     }
@@ -90,7 +144,8 @@ fn output_file(launcher: Launcher, cell: CellId) -> PathBuf {
 fn trace(
     executor: &mut Executor,
     supervisor: &mut Supervisor,
-    tracer: &Tracer,
+    tracer: &Arc<Tracer>,
+    ran: Ran,
     cell: CellId,
 ) -> Result<Option<Trace>, Error> {
     let (launcher, mut seen) = (executor.launcher, Seen::default());
@@ -99,22 +154,41 @@ fn trace(
         printable(&launcher.plan.cells[cell].key.to_string()).into_owned(),
     );
     executor.progress.doing(&format!("observing {key}"));
-    let line = plan
-        .command_line(cell)
-        .expect("only commands have revisions");
-    let mut job = launcher.timed(cell, line, Paths::default());
-    job.output = Output::Saved(output_file(launcher, cell));
-    // Node would otherwise open files through a ring, with no system call.
-    job.env.push(("UV_USE_IO_URING".into(), "0".into()));
-    if executor.prepare(cell, &mut seen)? {
-        // The helper is watched too, and it opens the run's stdin.
-        supervisor.has_processes()?;
-        *tracer.trace() = Trace::default();
-        seen.observation = supervisor.run(&job)?;
+    let server = plan.subject_of(cell).workload.server();
+    let mut for_server = server
+        .map(|_| Supervisor::start(Some(tracer.clone())))
+        .transpose()?;
+    // The helpers are watched too, so they must have started.
+    for helper in for_server.iter_mut().chain([&mut *supervisor]) {
+        helper.has_processes()?;
+    }
+    *tracer.trace() = Trace::default();
+    let started = server
+        .zip(for_server)
+        .map(|(server, helper)| ran.servers.restart(executor, cell, server, helper));
+    let (started, mut stdin) = (started.transpose()?, None);
+    if let Some(Err(cause)) = &started {
+        seen.fault(Incident::ServerFailed, cause);
+    } else if executor.prepare(cell, &mut seen)? {
+        seen.observation = match plan.command_line(cell) {
+            Some(line) => {
+                let mut job = launcher.timed(cell, line, Paths::default());
+                job.output = Output::Saved(output_file(launcher, cell));
+                // Node would otherwise open files through a ring, with no system call.
+                job.env.push(("UV_USE_IO_URING".into(), "0".into()));
+                stdin.clone_from(&job.stdin);
+                supervisor.run(&job)?
+            }
+            None => ran
+                .harnesses
+                .run_again(launcher, supervisor, cell, ran.succeeded)?,
+        };
         executor.read_report(None, &mut seen);
     }
+    drop(started);
     let mut trace = std::mem::take(&mut *tracer.trace());
-    if let Some(stdin) = job.stdin.and_then(|path| path.canonicalize().ok()) {
+    // The helper opens that.
+    if let Some(stdin) = stdin.and_then(|path| path.canonicalize().ok()) {
         trace
             .files
             .retain(|file, how| *file != stdin || *how > super::trace::Use::Read);
@@ -169,15 +243,18 @@ fn forget_builds_that_wrote_outside<'a>(
     Ok(())
 }
 
+fn pairs_held_alike(plan: &PlanView) -> BTreeSet<[CellId; 2]> {
+    plan.checks()
+        .filter_map(|(check, _)| plan.must_print_alike(check))
+        .collect()
+}
+
 fn differences(
     executor: &Executor,
     was_observed: impl Fn(CellId) -> bool,
 ) -> Result<Vec<OutputDifference>, Error> {
     let (launcher, plan) = (executor.launcher, executor.launcher.plan);
-    let pairs: BTreeSet<_> = plan
-        .checks()
-        .filter_map(|(check, _)| plan.must_print_alike(check))
-        .collect();
+    let pairs = pairs_held_alike(plan);
     let is_public = plan.corpora.iter().all(|corpus| corpus.retain);
     let mut differences = Vec::new();
     for cells in pairs
@@ -194,6 +271,7 @@ fn differences(
         let mut difference = OutputDifference {
             cell,
             baseline,
+            file: None,
             line,
             excerpts: Some(excerpts.map(|text| launcher.redactor()(&text))),
         };

@@ -8,11 +8,12 @@ use std::time::{Duration, SystemTime};
 
 use bench_format::run::{CodeSeen, Stray, StrayKind};
 
-use super::languages;
 use super::namesakes::{Names, program_name};
 use super::trace::{Trace, Use};
 use crate::revisions::cache::{INSTALLED, PYTHON, SOURCES};
+use crate::revisions::inputs::Inputs;
 use crate::revisions::isolation;
+use crate::revisions::languages;
 use crate::revisions::python::START_UP_MODULE;
 use crate::revisions::sides::{Built, Revisions};
 
@@ -122,11 +123,40 @@ impl<'a> Origins<'a> {
                 file: name(&file),
             }));
         }
+        code.strays.extend(
+            self.strays_of_the_build()
+                .into_iter()
+                .map(|(kind, file)| Stray {
+                    kind,
+                    file: name(&file),
+                }),
+        );
+        code.fixed_time = trace.fixed_time;
         code.strays.sort_by_key(|stray| stray.kind);
         code.own.truncate(MOST_NAMED);
         code.installed.truncate(MOST_NAMED);
         code.strays.truncate(MOST_NAMED);
         code
+    }
+
+    fn strays_of_the_build(&self) -> Vec<(StrayKind, PathBuf)> {
+        let Some(inputs) = Inputs::read(&self.side.slot.path) else {
+            return Vec::new();
+        };
+        let others = self
+            .revisions
+            .built
+            .iter()
+            .map(|other| &other.wanted.snapshot);
+        let copies =
+            others.filter_map(|other| inputs.stale_copy(&self.side.wanted.snapshot, other));
+        let strays = inputs
+            .strays
+            .iter()
+            .map(|(kind, file)| (*kind, file.into()));
+        strays
+            .chain(copies.map(|file| (StrayKind::BuiltFromCopy, file)))
+            .collect()
     }
 
     fn of(&self, file: &Path, how: Use) -> Origin {

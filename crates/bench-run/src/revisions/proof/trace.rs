@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bench_format::IndexMap;
+use bench_format::fixed_time::FixedTime;
 
-use super::languages;
 use crate::linux::launches::{Access, Launch, Watcher};
+use crate::revisions::languages;
 
 /// The strongest use that was made of a file.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +25,7 @@ pub(super) struct Trace {
     /// By real path, in the order of their first use.
     pub files: IndexMap<PathBuf, Use>,
     pub has_gap: bool,
+    pub fixed_time: Option<FixedTime>,
 }
 
 #[derive(Default)]
@@ -60,6 +62,12 @@ impl Watcher for Tracer {
                 .into_iter()
                 .find_map(|name| languages::script_among(name, &launch.arguments));
             self.note(program.clone(), Use::Launched);
+            let words = [launch.file.as_os_str()]
+                .into_iter()
+                .chain(launch.arguments.iter().map(AsRef::as_ref));
+            if let Some(fixed_time) = FixedTime::of_words(words.filter_map(|word| word.to_str())) {
+                self.trace().fixed_time = Some(fixed_time);
+            }
             if let Some(script) = script.and_then(|script| real_file(&launch.resolve(script))) {
                 self.note(script, Use::Interpreted);
             }

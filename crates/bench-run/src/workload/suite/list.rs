@@ -8,9 +8,9 @@ use bench_format::ids::SuiteId;
 use bench_format::plan::suite::SuiteCell;
 use bench_format::run::{Inventory, digest_of_names, weights_of};
 use bench_format::{layout, limits};
-use globset::{GlobBuilder, GlobSet};
 
 use crate::base::error::{AtPath, Error, Refusal};
+use crate::base::globs;
 use crate::bundle::Bundle;
 use crate::inputs::weights::Durations;
 use crate::measure::hooks::Hooks;
@@ -26,21 +26,8 @@ pub struct Lister<'a> {
     pub durations: Option<&'a Durations>,
 }
 
-/// Only `*` and `?` are special: the names of cases are full of brackets.
 fn matcher(globs: &[String]) -> impl Fn(&str) -> bool + use<> {
-    let glob = |glob: &String| {
-        let escaped = globset::escape(glob)
-            .replace("[*]", "*")
-            .replace("[?]", "?");
-        GlobBuilder::new(&escaped)
-            .backslash_escape(false)
-            .build()
-            .ok()
-    };
-    let (takes_all, set) = (
-        globs.is_empty(),
-        GlobSet::new(globs.iter().filter_map(glob)).unwrap_or_default(),
-    );
+    let (takes_all, set) = (globs.is_empty(), globs::set_of(globs));
     move |name| takes_all || set.is_match(name)
 }
 

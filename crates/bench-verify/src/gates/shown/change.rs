@@ -1,17 +1,18 @@
 //! A ratio as a change, on one line whose numbers agree with each other.
 
-use bench_format::display::{
-    Rounding, decimals_of, fixed, of_metric, percent_change, ratio_beside,
-};
+use bench_format::display::{Rounding, decimals_of, fixed, percent_change, ratio_beside};
 use bench_format::metric::Metric;
 use bench_format::number::{Exact, approximately, exact};
 use bench_format::threshold::Threshold;
 use bench_format::verdict::{Change, Figure};
 
 use crate::gates::decision::Working;
+use crate::series::Series;
 
 pub(super) struct Comparison<'a> {
     pub metric: &'a Metric,
+    /// For its unit.
+    pub series: &'a Series,
     pub threshold: &'a Threshold,
     pub ratio: Exact,
     pub baseline: Exact,
@@ -48,7 +49,7 @@ impl Comparison<'_> {
         let values = [&self.baseline * &self.ratio, self.baseline];
         let digits = digits_that_agree(&values, decimals);
         let [subject, baseline] =
-            values.map(|value| Figure::new(&value, of_metric(&value, self.metric, digits)));
+            values.map(|value| Figure::new(&value, self.series.show(&value, self.metric, digits)));
         working.change = Some(Change {
             display: format!(
                 "{display}, {} against {}",

@@ -1,6 +1,6 @@
 //! The figure of a gate on one statistic.
 
-use bench_format::display::{of_metric, with_unit};
+use bench_format::display::{of_metric, with_symbol};
 use bench_format::gate::{OneStatistic, Statistic};
 use bench_format::metric::Metric;
 use bench_format::number::Exact;
@@ -25,14 +25,16 @@ impl Reading {
         let OneStatistic {
             metric, threshold, ..
         } = rule;
+        let series = sides[0].runs().series(metric).expect("it has been read");
         let shown = |value| match metric {
             Metric::Instructions => of_metric(value, metric, 0),
-            _ => with_unit(value, metric.unit(), threshold.bound.rounding()),
+            _ => with_symbol(value, series.symbol(metric), 3, threshold.bound.rounding()),
         };
         let mut detail = format!("{} {metric}", self.statistic);
         if let Some(baseline) = &self.baseline {
             let comparison = Comparison {
                 metric,
+                series,
                 threshold,
                 ratio: self.value.clone(),
                 baseline: baseline.clone(),

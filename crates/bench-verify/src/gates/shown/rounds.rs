@@ -1,6 +1,6 @@
 //! The figure of a paired gate, and the cause of its result.
 
-use bench_format::display::{Rounding, of_metric, with_unit};
+use bench_format::display::{Rounding, with_unit};
 use bench_format::gate::{Paired, Statistic};
 use bench_format::interval::Ratios;
 use bench_format::number::{Exact, Unit, approximately, exact, fraction};
@@ -28,6 +28,9 @@ pub(in crate::gates) struct Rounds<'a> {
     risk: Exact,
     /// Each side's values in the rounds that have both.
     values: [&'a [Halves]; 2],
+    /// The same, but for a harness each run's mean.
+    means: [&'a [Halves]; 2],
+    series: &'a Series,
     /// Of the rounds that the sign test took.
     ratios: Ratios,
 }
@@ -49,6 +52,8 @@ impl<'a> Rounds<'a> {
             standing,
             risk: risk_of(&rule.confidence.value),
             values,
+            means: series.map(|series| &series.averages()[..paired]),
+            series: series[0],
             ratios: Ratios::of(pairs.take(standing.rounds.trials as usize))?,
         })
     }
@@ -86,8 +91,25 @@ impl<'a> Rounds<'a> {
         Cause::new(format!("{only}{}", self.rounds_met()), "")
     }
 
+    pub fn show_fail_in_means(&self, working: &mut Working) -> Cause {
+        let [own, other] = self.means.map(|means| &means[..self.ratios.sorted().len()]);
+        if let Some(ratios) = Ratios::of(own.iter().copied().zip(other.iter().copied())) {
+            self.show(
+                ratios.median(),
+                self.median(other),
+                " on average",
+                ratios.interval(&self.risk),
+                working,
+            );
+        }
+        Cause::new(
+            "some of its samples are far off: in most rounds their mean missed the threshold",
+            "",
+        )
+    }
+
     pub fn show_fail_in_blocks(&self, working: &mut Working) -> Cause {
-        let [own, other] = self.values.map(|values| {
+        let [own, other] = self.means.map(|values| {
             let blocks = values
                 .chunks_exact(BLOCK_ROUNDS)
                 .take(bench_format::limits::CONFIDENCE_ROUNDS as usize);
@@ -96,7 +118,7 @@ impl<'a> Rounds<'a> {
                 .collect::<Vec<Halves>>()
         });
         if let Some(ratios) = Ratios::of(own.into_iter().zip(other.iter().copied())) {
-            let baseline = median(&other) / exact(BLOCK_ROUNDS);
+            let baseline = self.median(&other) / exact(BLOCK_ROUNDS);
             self.show(
                 ratios.median(),
                 baseline,
@@ -117,8 +139,8 @@ impl<'a> Rounds<'a> {
         working.is_undecided = true;
         // Recorded verdicts of format 1 have the median.
         if lack == Lack::Totals && shows_met && stop_rule.weighs_tails {
-            let [own, other] = self.values.map(|values| values.iter().sum::<Halves>());
-            let mean = fraction(other, 2 * self.values[1].len() as u128);
+            let [own, other] = self.means.map(|values| values.iter().sum::<Halves>());
+            let mean = fraction(other, self.series.scale() * self.values[1].len() as u128);
             self.show(fraction(own, other), mean, " on average", None, working);
         } else {
             self.show_typical_round(working);
@@ -134,7 +156,9 @@ impl<'a> Rounds<'a> {
                 )
             }
             Lack::Margin => Cause::new(
-                format!("{met}, but the totals meet the threshold only through a few rounds"),
+                format!(
+                    "{met}, but the averages are too noisy to rule out a slowdown in some of them"
+                ),
                 MORE_ROUNDS,
             ),
             Lack::Rounds => {
@@ -164,17 +188,17 @@ impl<'a> Rounds<'a> {
     }
 
     fn show_typical_round(&self, working: &mut Working) {
-        let baseline = median(&self.values[1][..self.ratios.sorted().len()]);
+        let baseline = self.median(&self.values[1][..self.ratios.sorted().len()]);
         let (qualifier, interval) = if self.standing.is_exact {
             (" in every round", None)
         } else {
             ("", self.ratios.interval(&self.risk))
         };
-        let own = median(&self.values[0][..self.ratios.sorted().len()]);
+        let own = self.median(&self.values[0][..self.ratios.sorted().len()]);
         if (approximately(&own) / approximately(&(&baseline * self.ratios.median())) - 1.0).abs()
             > NOTABLE_GAP
         {
-            let own = of_metric(&own, &self.rule.metric, 3);
+            let own = self.series.show(&own, &self.rule.metric, 3);
             working.details.push(format!("the subject's own median is {own}; the change compares the two runs of each round, which cancels noise"));
         }
         self.show(self.ratios.median(), baseline, qualifier, interval, working);
@@ -197,6 +221,7 @@ impl<'a> Rounds<'a> {
         let interval = interval.map(|ends| (ends, &confidence.value));
         Comparison {
             metric,
+            series: self.series,
             threshold,
             ratio,
             baseline,
@@ -205,7 +230,7 @@ impl<'a> Rounds<'a> {
         }
         .show(working);
         if working.change.is_none() {
-            let [own, other] = values.map(|value| of_metric(&value, metric, 3));
+            let [own, other] = values.map(|value| self.series.show(&value, metric, 3));
             let interval = working
                 .undecided
                 .as_ref()
@@ -240,12 +265,12 @@ impl<'a> Rounds<'a> {
         };
         Some(format!("{worse} {}", tail::describe(&self.ratios, bound)?))
     }
-}
-
-fn median(values: &[Halves]) -> Exact {
-    let series = Series {
-        values: values.into(),
-        ..Series::default()
-    };
-    series.statistic(Statistic::Median).unwrap_or_default()
+    fn median(&self, values: &[Halves]) -> Exact {
+        let series = Series {
+            values: values.into(),
+            unit: self.series.unit.clone(),
+            ..Series::default()
+        };
+        series.statistic(Statistic::Median).unwrap_or_default()
+    }
 }

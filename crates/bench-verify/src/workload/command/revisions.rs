@@ -31,7 +31,7 @@ pub(crate) fn check_revisions(inspection: &mut Inspection, troubles: &mut Troubl
             continue;
         };
         let (key, name) = (
-            &plan.cells[cell].key,
+            &plan.cells[plan.origin_of(cell)].key,
             plan.fill_settings(cell, &run.params, &revision.name),
         );
         let Some(record) = records.get(key).filter(|record| is_of(record, &name)) else {
@@ -85,7 +85,15 @@ fn of_a_stray(Stray { kind, file }: &Stray) -> Cause {
     let (reason, advice) = match kind {
         StrayKind::UsersCheckout => (
             format!("it ran {file} from your checkout, and not from its own"),
-            "use relative paths for code; if that file is only input, copy it out of the checkout",
+            "use relative paths for code, and plain `python` with no `activate`; if that file is only input, copy it out of the checkout",
+        ),
+        StrayKind::BuiltFromUsersCheckout => (
+            format!("its build read {file} in your checkout, and not in its own"),
+            "have the build use relative paths; put `$PWD` in single quotes, and point no manifest or variable at your checkout",
+        ),
+        StrayKind::BuiltFromCopy => (
+            format!("its build read {file}, which is another copy of what its checkout has"),
+            "have the build use the checkout's own, or bring that copy up to date",
         ),
         StrayKind::OtherSide => (
             format!("it opened {file} of another side"),

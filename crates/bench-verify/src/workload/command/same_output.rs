@@ -1,9 +1,12 @@
 //! A fast wrong answer is not a speed-up.
 
 use bench_format::ids::CheckId;
+use bench_format::metric::Metric;
 
 use crate::bundle::Bundle;
 use crate::evidence::Cause;
+
+const IF_INTENDED: &str = "if that is intended, give `bench` --different-output, or say `same_output = false` in the gate";
 
 /// Why the check's subject may not do the work that its baseline does.
 pub(crate) fn other_output(bundle: &Bundle, check: CheckId) -> Option<Cause> {
@@ -11,11 +14,30 @@ pub(crate) fn other_output(bundle: &Bundle, check: CheckId) -> Option<Cause> {
     let [own, other] = cells.map(|cell| &bundle.cells[cell].endings.printed);
     let [key, baseline] = cells.map(|cell| &bundle.plan.cells[cell].key);
     let is_silent = |printed: &&(Option<u64>, _)| printed.0.unwrap_or(0) == 0;
+    let differences = || {
+        bundle
+            .run
+            .output_differences
+            .iter()
+            .filter(|difference| difference.cell == *key && difference.baseline == *baseline)
+    };
+    let is_about_size = bundle
+        .plan
+        .gate_of(check)
+        .rule
+        .metric()
+        .is_some_and(Metric::is_of_storage);
+    if let Some(file) = differences()
+        .find_map(|difference| difference.file.as_ref())
+        .filter(|_| !is_about_size)
+    {
+        return Some(Cause::new(
+            format!("{key} does not write what {baseline} does, in {file}"),
+            IF_INTENDED,
+        ));
+    }
     let how = if other.len() == 1 && own != other {
-        let mut differences = bundle.run.output_differences.iter();
-        match differences
-            .find(|difference| difference.cell == *key && difference.baseline == *baseline)
-        {
+        match differences().find(|difference| difference.file.is_none()) {
             Some(difference) => difference.to_string(),
             None if own.len() > 1 => "its output varies from run to run".into(),
             None => "their digests differ".into(),
@@ -29,6 +51,6 @@ pub(crate) fn other_output(bundle: &Bundle, check: CheckId) -> Option<Cause> {
     };
     Some(Cause::new(
         format!("{key} does not print what {baseline} does: {how}"),
-        "if that is intended, give `bench` --different-output, or say `same_output = false` in the gate",
+        IF_INTENDED,
     ))
 }
