@@ -1,4 +1,4 @@
-"""`bench diff` on small projects, with each real harness. Where a harness allows it, a benchmark states its own time."""
+"""`bench diff` on small projects, with each real harness. Where it can, a benchmark states its own time."""
 
 import json
 import subprocess
@@ -219,6 +219,31 @@ def test_go(tmp_path, monkeypatch):
     assert "`build` failed" in project.diff(code=1)[None]["reason"]
 
 
+GO_FLUSH = """package inner
+import ("testing"; "time")
+var calls int
+func BenchmarkFlush(b *testing.B) {
+    cost := 0.0
+    for i := 0; i < b.N; i++ {
+        if calls++; calls%100 == 0 { cost += 0 }
+        cost += 2e6
+    }
+    time.Sleep(2 * time.Millisecond * time.Duration(b.N))
+    b.ReportMetric(cost/float64(b.N), "ns/op")
+}
+"""
+
+
+def test_go_in_a_nested_module_with_a_rare_stall(tmp_path, monkeypatch):
+    monkeypatch.setenv("GOCACHE", str(ROOT / "target/tmp/go"))
+    files = {"go.mod": "module m\ngo 1.20\n", "a.go": "package m", "inner/go.mod": "module inner\ngo 1.20\n"}
+    tagged = "//go:build rare\n\n" + GO_FLUSH.replace("inner", "m")
+    project = Project(tmp_path, {**files, "inner/a_test.go": GO_FLUSH, "tagged_test.go": tagged})
+    project.edit("inner/a_test.go", "cost += 0", "cost += 2e8")
+    assert failed(project.diff(code=1)) == {"BenchmarkFlush"}
+    assert project.says("tagged_test.go")
+
+
 PYTEST = """import pytest, package
 now = [0.0]
 def clock():
@@ -243,21 +268,25 @@ def test_never_runs(): assert False
 def test_pytest_benchmark(tmp_path):
     settings = "[tool.pytest.ini_options]\naddopts = '-x --benchmark-disable --benchmark-skip'\ntestpaths = ['tests']\n"
     files = {"pyproject.toml": settings, "src/package/__init__.py": "COST = 100", "speed/bench_all.py": PYTEST}
+    files["speed/mixin.py"] = "class Base:\n    def test_inherited(self, benchmark): benchmark(int)\n"
+    files["speed/test_heir.py"] = "import mixin\nclass TestHeir(mixin.Base): pass\n"
     project, path = Project(tmp_path, files), "speed/bench_all.py"
     sized = {f"{path}::test_sized[1]", f"{path}::test_sized[a b]"}
     others = {f"{path}::TestGroup::test_checked", f"{path}::test_raises"}
-    assert set(project.diff(code=0)) == sized | others
+    assert set(project.diff("--at-most=1000", code=0)) == sized | others | {
+        "speed/test_heir.py::TestHeir::test_inherited"
+    }
     assert project.says("test_idle")
     assert not (project.folder / ".benchmarks").exists()
 
     project.edit("src/package/__init__.py", "100", "108")
-    assert failed(project.diff(code=1)) == sized
+    assert failed(project.diff("--filter=test_sized", code=1)) == sized
     project.edit("src/package/__init__.py", "108", "100")
     project.edit(path, "assert True", "assert False")
     project.edit(path, "2e-3", "None")
-    assert failed(project.diff(code=1)) == others
+    assert failed(project.diff("--filter=!*Heir", code=1)) == others
     project.edit(path, "import pytest, package", "import pytest; pytest.importorskip('nothing')")
-    project.diff(code=3)
+    project.diff("--at-most=1000", code=3)
     assert project.says("lacks 4 benchmarks")
 
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use memchr::memmem;
 use serde::Deserialize;
 
-use crate::harness::{Call, Error, Host, Program, Programs};
+use crate::harness::{Call, Error, Host, Program, Programs, own_files, text_of};
 
 /// Text that each harness's programs hold, and no other's.
 pub(crate) const CRITERION_MARK: &str = "CRITERION_DEBUG";
@@ -200,6 +200,19 @@ fn targets(
     let is_under = folders().any(|own| own.starts_with(&folder));
     let around = folders().filter(|own| folder.starts_with(own)).max();
     let top = if is_under { &folder } else { around? };
+
+    let is_outside = |file: &PathBuf| {
+        file.ends_with("Cargo.toml")
+            && packages
+                .iter()
+                .all(|package| package.manifest_path != *file)
+    };
+    let outside = own_files(top)
+        .filter(is_outside)
+        .filter(|file| text_of(file).contains("[[bench]]"));
+    unread.extend(
+        outside.filter_map(|file| Some(file.strip_prefix(top).ok()?.to_string_lossy().into())),
+    );
 
     let mut options = Vec::new();
     for package in packages

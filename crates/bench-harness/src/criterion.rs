@@ -17,21 +17,23 @@ use crate::harness::{
 };
 use crate::results::{Measurement, Results};
 
-const PACES: [&str; 4] = [
-    "--warm-up-time=0.002 --measurement-time=0.01 --sample-size=100",
-    "--warm-up-time=0.002 --measurement-time=0.01 --sample-size=10",
+const PACES: [&str; 5] = [
+    "--warm-up-time=0.001 --measurement-time=0.005 --sample-size=100",
+    "--warm-up-time=0.001 --measurement-time=0.005 --sample-size=10",
     // A group's own times win over the flags, but not over this mode, which stops after 100 ms.
     "--quick --significance-level=0.99",
     // Version 0.3 takes only whole seconds.
     "--warm-up-time=1 --measurement-time=1 --sample-size=10",
+    "--warm-up-time=0.005 --measurement-time=0.2 --sample-size=10",
 ];
 const MANY_SAMPLES: Pace = 0;
 const FEW_SAMPLES: Pace = 1;
 const QUICK_MODE: Pace = 2;
 const WHOLE_SECONDS: Pace = 3;
+const LONG: Pace = 4;
 
 /// Each sample takes an iteration at least, and may repeat the benchmark's set-up.
-const MOST_NS_FOR_MANY_SAMPLES: f64 = 200_000.0;
+const MOST_NS_FOR_MANY_SAMPLES: f64 = 100_000.0;
 const MOST_CPU_FOR_MANY_SAMPLES: Duration = Duration::from_millis(30);
 const PILOT_LIMIT: Duration = Duration::from_millis(600);
 
@@ -95,6 +97,10 @@ impl Harness for Criterion {
         } else {
             FEW_SAMPLES
         })
+    }
+
+    fn long_pace(&self, pace: Pace) -> Option<Pace> {
+        (pace <= FEW_SAMPLES).then_some(LONG)
     }
 
     fn call(

@@ -14,15 +14,17 @@ use crate::harness::{
 use crate::results::{Measurement, Outcome, Results};
 
 /// The first few milliseconds of `--min-time` go to measuring its own overhead.
-const PACES: [&str; 3] = [
+const PACES: [&str; 4] = [
     "--min-time=0.02 --sample-count=100",
     // divan sizes its samples by the first iteration. If that sets something up, each sample is one tick of the clock.
     "--min-time=0.02 --sample-count=1000 --sample-size=256",
     "--min-time=0.02 --sample-count=3",
+    "--min-time=0.3 --sample-count=3",
 ];
 const MANY_SAMPLES: Pace = 0;
 const FIXED_SIZE: Pace = 1;
 const FEW_SAMPLES: Pace = 2;
+const LONG: Pace = 3;
 const LEAST_NS_IN_A_SAMPLE: f64 = 500.0;
 const MOST_NS_FOR_MANY_SAMPLES: f64 = 200_000.0;
 const MOST_CPU_FOR_MANY_SAMPLES: Duration = Duration::from_millis(25);
@@ -104,6 +106,10 @@ impl Harness for Divan {
                 FEW_SAMPLES
             },
         )
+    }
+
+    fn long_pace(&self, pace: Pace) -> Option<Pace> {
+        (pace != FIXED_SIZE).then_some(LONG)
     }
 
     fn call(&self, program: &Program, names: &[&str], pace: Pace, _: &Path) -> io::Result<Call> {

@@ -1,21 +1,23 @@
 //! `go test -bench`. Each package is one program, and each run of a benchmark gives one mean.
 
+use std::collections::BTreeSet;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use bench_format::run::{ALLOCATED_BYTES, ALLOCATIONS, THROUGHPUT};
 use serde::Deserialize;
 
 use crate::harness::{
-    Call, Error, Harness, Host, Listing, Pace, Pilot, Program, Programs, loosely,
+    Call, Error, Harness, Host, Listing, Pace, Pilot, Program, Programs, loosely, own_files,
+    text_of,
 };
 use crate::results::{Measurement, Outcome, Results};
 
 /// For `-benchtime`. Each run starts on a clean heap, so a shorter one would miss the collector's work.
-const PACES: [&str; 6] = ["20ms", "200ms", "1s", "1x", "3x", "30x"];
+const PACES: [&str; 6] = ["20ms", "200ms", "700ms", "1x", "3x", "30x"];
 const SHORT: Pace = 0;
 const LONGER: Pace = 1;
-const USUAL: Pace = 2;
+const LONG: Pace = 2;
 /// These are only for listing, and for the pilot.
 const ONCE: Pace = 3;
 const THREE_TIMES: Pace = 4;
@@ -41,14 +43,64 @@ struct Package {
     x_test_go_files: Vec<String>,
 }
 
-impl Package {
-    fn has_benchmarks(&self) -> bool {
-        let mut files = self.test_go_files.iter().chain(&self.x_test_go_files);
-        files.any(|file| {
-            fs::read_to_string(self.dir.join(file))
-                .is_ok_and(|source| source.contains("func Benchmark"))
-        })
+fn has_benchmarks(file: &Path) -> bool {
+    file.to_string_lossy().ends_with("_test.go")
+        && text_of(file)
+            .lines()
+            .any(|line| line.starts_with("func Benchmark"))
+}
+
+/// Builds the packages that `patterns` name from `go`'s folder. Returns the files of benchmarks that went into them.
+fn build(
+    host: &mut dyn Host,
+    go: &Call,
+    flags: &[String],
+    patterns: &[String],
+    programs: &mut Vec<Program>,
+) -> Result<Vec<PathBuf>, Error> {
+    let json = go
+        .with(["list", "-json"])
+        .with(flags)
+        .with(patterns)
+        .require(host, Error::Build)?
+        .stdout;
+    let mut built = Vec::new();
+    for package in serde_json::Deserializer::from_str(&json).into_iter::<Package>() {
+        let package = package.map_err(|error| Error::List(format!("`go list`: {error}")))?;
+        let files = package
+            .test_go_files
+            .iter()
+            .chain(&package.x_test_go_files)
+            .map(|file| package.dir.join(file));
+        let files: Vec<_> = files.filter(|file| has_benchmarks(file)).collect();
+        if files.is_empty()
+            || programs
+                .iter()
+                .any(|program| program.call.folder.as_ref() == Some(&package.dir))
+        {
+            continue;
+        }
+        let program = host
+            .products()
+            .join(format!("{:03}.test", programs.len()))
+            .to_string_lossy()
+            .into_owned();
+        go.with(["test", "-c", "-vet=off", "-o", &program])
+            .with(flags)
+            .with([&package.import_path])
+            .require(host, Error::Build)?;
+        let call = Call {
+            folder: Some(package.dir),
+            ..Call::of(vec![program])
+        };
+        programs.push(Program {
+            name: package.import_path,
+            call,
+            ..Program::default()
+        });
+        built.extend(files.iter().filter_map(|file| file.canonicalize().ok()));
     }
+    Ok(built)
 }
 
 impl Harness for Go {
@@ -65,37 +117,50 @@ impl Harness for Go {
         }
         let (go, (flags, patterns)) =
             (Call::of(words[..1].into()), flags_and_patterns(&words[2..]));
-        let json = go
-            .with(["list", "-json"])
-            .with(&flags)
-            .with(patterns)
-            .require(host, Error::Build)?
-            .stdout;
-        let mut programs = Programs::default();
-        for package in serde_json::Deserializer::from_str(&json).into_iter::<Package>() {
-            let package = package.map_err(|error| Error::List(format!("`go list`: {error}")))?;
-            if !package.has_benchmarks() {
-                continue;
-            }
-            let file = host
-                .products()
-                .join(format!("{:03}.test", programs.found.len()))
-                .to_string_lossy()
-                .into_owned();
-            go.with(["test", "-c", "-vet=off", "-o", &file])
-                .with(&flags)
-                .with([&package.import_path])
-                .require(host, Error::Build)?;
-            let call = Call {
-                folder: Some(package.dir),
-                ..Call::of(vec![file])
-            };
-            programs.found.push(Program {
-                name: package.import_path,
-                call,
-                ..Program::default()
-            });
+        let (mut programs, all) = (Programs::default(), [String::from("./...")]);
+        let mut built = build(
+            host,
+            &go,
+            &flags,
+            if patterns.is_empty() { &all } else { &patterns },
+            &mut programs.found,
+        )?;
+        if !patterns.is_empty() {
+            return Ok(programs);
         }
+        // `./...` ends at another module, in which a project often keeps its benchmarks.
+        let top = host.folder().canonicalize()?;
+        let files: Vec<_> = own_files(&top)
+            .filter(|file| has_benchmarks(file))
+            .collect();
+        let module_of = |file: &PathBuf| {
+            Some(
+                file.ancestors()
+                    .take_while(|folder| *folder != top)
+                    .find(|folder| folder.join("go.mod").exists())?
+                    .to_owned(),
+            )
+        };
+        for module in files.iter().filter_map(module_of).collect::<BTreeSet<_>>() {
+            match build(
+                host,
+                &Call {
+                    folder: Some(module),
+                    ..go.clone()
+                },
+                &flags,
+                &all,
+                &mut programs.found,
+            ) {
+                // If only one side has it, its benchmarks are gone or new.
+                Err(Error::Build(_)) => {}
+                inner => built.extend(inner?),
+            }
+        }
+        let unbuilt = files.iter().filter(|file| !built.contains(file));
+        programs.unread.extend(
+            unbuilt.filter_map(|file| Some(file.strip_prefix(&top).ok()?.to_string_lossy().into())),
+        );
         Ok(programs)
     }
 
@@ -169,11 +234,15 @@ impl Harness for Go {
                 pace = pace.max(if set_up <= MOST_SET_UP_NS_FOR_LONGER {
                     LONGER
                 } else {
-                    USUAL
+                    LONG
                 });
             }
         }
         Ok(pace)
+    }
+
+    fn long_pace(&self, pace: Pace) -> Option<Pace> {
+        (pace != LONG).then_some(LONG)
     }
 
     fn call(&self, program: &Program, names: &[&str], pace: Pace, _: &Path) -> io::Result<Call> {
@@ -237,9 +306,7 @@ fn flags_and_patterns(words: &[String]) -> (Vec<String>, Vec<String>) {
             flags.push(word.clone());
         }
     }
-    if patterns.is_empty() {
-        patterns.push("./...".into());
-    }
+
     (flags, patterns)
 }
 

@@ -18,12 +18,14 @@ use crate::harness::{
 use crate::results::{Measurement, Outcome, Results};
 
 /// Each repetition is a sample.
-const PACES: [&str; 2] = [
+const PACES: [&str; 3] = [
     "--benchmark_repetitions=10 --benchmark_min_time=0.001",
     "--benchmark_repetitions=1 --benchmark_min_time=0.01",
+    "--benchmark_repetitions=1 --benchmark_min_time=0.4",
 ];
 const REPEATED: Pace = 0;
 const ONCE: Pace = 1;
+const LONG: Pace = 2;
 const MOST_NS_FOR_REPEATS: f64 = 4e6;
 const MOST_CPU_FOR_REPEATS: Duration = Duration::from_millis(60);
 
@@ -104,6 +106,10 @@ impl Harness for Google {
         } else {
             ONCE
         })
+    }
+
+    fn long_pace(&self, _: Pace) -> Option<Pace> {
+        Some(LONG)
     }
 
     fn call(

@@ -65,7 +65,7 @@ pub struct Program {
 #[derive(Default)]
 pub struct Programs {
     pub found: Vec<Program>,
-    /// The names of benchmark programs that no harness here can read.
+    /// Programs and files that have benchmarks, and cannot be run.
     pub unread: Vec<String>,
 }
 
@@ -108,6 +108,11 @@ pub trait Harness: Sync {
 
     fn pace(&self, _program: &Program, pilot: &mut Pilot) -> Result<Pace, Error> {
         pilot(0, None).map(|_| 0)
+    }
+
+    /// One with many more iterations than `pace`, if there is one. It shows work that comes only now and then.
+    fn long_pace(&self, _pace: Pace) -> Option<Pace> {
+        None
     }
 
     fn call(
@@ -177,6 +182,29 @@ impl Trial {
                 Outcome::Skipped | Outcome::Failed(_) => None,
             })
     }
+}
+
+/// The files under `folder` that are the project's own.
+pub(crate) fn own_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    const OTHERS: [&str; 5] = [
+        "site-packages",
+        "node_modules",
+        "vendor",
+        "testdata",
+        "third_party",
+    ];
+    let is_own = |path: &Path| {
+        !path.join("pyvenv.cfg").exists() && !OTHERS.iter().any(|name| path.ends_with(name))
+    };
+    let entries = ignore::WalkBuilder::new(folder)
+        .filter_entry(move |entry| is_own(entry.path()))
+        .sort_by_file_path(Ord::cmp)
+        .build();
+    entries.flatten().map(ignore::DirEntry::into_path)
+}
+
+pub(crate) fn text_of(path: &Path) -> String {
+    String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into()
 }
 
 /// A regex for `name` in any harness's dialect. It may match more, so results are picked by their names.

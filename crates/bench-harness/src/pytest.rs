@@ -1,20 +1,26 @@
 //! pytest-benchmark. Its own file leaves out a benchmark that failed, so a plugin of ours lists and reports them.
 
-use std::collections::HashMap;
-use std::path::Path;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
 use regex::Regex;
 use serde::Deserialize;
 
-use crate::harness::{Call, Error, Harness, Host, Listing, Pace, Program, Programs};
+use crate::harness::{
+    Call, Error, Harness, Host, Listing, Pace, Program, Programs, own_files, text_of,
+};
 use crate::results::{Measurement, Outcome, Results};
 
 const PLUGIN: &str = include_str!("pytest_plugin.py");
 const PLUGIN_MODULE: &str = "_bench_pytest_plugin";
 
-/// The plugin reads the names to run from one file of this folder, if that is there, and writes the other.
+/// Each benchmark's `max_time`, in seconds.
+const PACES: [f64; 2] = [0.01, 0.5];
+const LONG: Pace = 1;
+
+/// The plugin reads the names to run, and for how long, from one file of this folder, if that is there, and writes the other.
 const FOLDER_VARIABLE: &str = "BENCH_PYTEST_FOLDER";
 const NAMES: &str = "names.json";
 const RESULTS: &str = "results.json";
@@ -83,8 +89,21 @@ impl Harness for Pytest {
         (start_up.as_millis() as usize / 10).clamp(25, 100)
     }
 
-    fn call(&self, program: &Program, names: &[&str], _: Pace, scratch: &Path) -> io::Result<Call> {
-        fs::write(scratch.join(NAMES), serde_json::to_vec(names)?)?;
+    fn long_pace(&self, _: Pace) -> Option<Pace> {
+        Some(LONG)
+    }
+
+    fn call(
+        &self,
+        program: &Program,
+        names: &[&str],
+        pace: Pace,
+        scratch: &Path,
+    ) -> io::Result<Call> {
+        fs::write(
+            scratch.join(NAMES),
+            serde_json::to_vec(&(names, PACES[pace]))?,
+        )?;
         Ok(program.call.clone().with_variable(FOLDER_VARIABLE, scratch))
     }
 
@@ -111,39 +130,52 @@ impl Harness for Pytest {
     }
 }
 
-/// The files with a test that takes the fixture, and the folders with a fixture that does. A project's
-/// `testpaths` and `python_files` often leave its benchmarks out.
+/// The test files that take the fixture, or import a file that does; and the folders whose `conftest.py` does. A
+/// project's `testpaths` and `python_files` often leave its benchmarks out.
 fn places_of_benchmarks(folder: &Path) -> Vec<String> {
-    let [in_a_test, in_a_fixture] = [
-        r"def (test|bench)\w*\([^)]*benchmark",
-        r"def \w+\([^)]*\bbenchmark\b",
-    ]
-    .map(|pattern| Regex::new(pattern).expect("it is a regex"));
-    let is_installed = |path: &Path| {
-        path.join("pyvenv.cfg").exists()
-            || path.ends_with("site-packages")
-            || path.ends_with("node_modules")
-    };
-    let files = ignore::WalkBuilder::new(folder)
-        .filter_entry(move |entry| !is_installed(entry.path()))
-        .build()
-        .flatten();
-    let mut places = Vec::new();
-    for file in files.filter(|file| file.path().extension() == Some("py".as_ref())) {
-        let source =
-            String::from_utf8_lossy(&fs::read(file.path()).unwrap_or_default()).into_owned();
-        let path = Path::new(".").join(file.path().strip_prefix(folder).unwrap_or(file.path()));
-        if path.ends_with("conftest.py") {
-            places.extend(
-                path.parent()
-                    .filter(|_| in_a_fixture.is_match(&source))
-                    .map(Path::to_owned),
-            );
-        } else if in_a_test.is_match(&source) {
-            places.push(path);
-        }
+    let regex = |pattern: &str| Regex::new(pattern).expect("it is a regex");
+    let in_a_test = regex(r"def (test|bench)\w*\([^)]*benchmark");
+    let in_any = regex(
+        r#"def \w+\([^)]*\bbenchmark\b|(usefixtures|getfixturevalue)\([^)]*["']benchmark["']"#,
+    );
+    let has_tests = regex(r"(?m)^\s*((async )?def test|class Test)");
+    let files = own_files(folder).filter(|file| file.extension() == Some("py".as_ref()));
+    let sources = files.map(|file| {
+        (
+            Path::new(".").join(file.strip_prefix(folder).unwrap_or(&file)),
+            text_of(&file),
+        )
+    });
+    let (mut found, mut others): (Vec<_>, Vec<_>) =
+        sources.partition(|(_, source)| in_a_test.is_match(source) || in_any.is_match(source));
+
+    // A class may inherit its benchmarks.
+    let mut followed = 0;
+    while let Some((path, _)) = found.get(followed) {
+        let module = if path.ends_with("__init__.py") {
+            path.parent().and_then(Path::file_name)
+        } else {
+            path.file_stem()
+        };
+        let module = regex::escape(&module.unwrap_or_default().to_string_lossy());
+        let imports = regex(&format!(
+            r"(?m)^\s*(from|import|pytest_plugins)\b[^\n(]*(\([^)]*)?\b{module}\b"
+        ));
+        let is_of_tests = |path: &Path, source: &str| {
+            path.ends_with("conftest.py")
+                || has_tests.is_match(source)
+                || source.contains("\nclass ")
+        };
+        found.extend(others.extract_if(.., |(path, source)| {
+            imports.is_match(source) && is_of_tests(path, source)
+        }));
+        followed += 1;
     }
-    places.sort();
+    let place = |(path, source): &(PathBuf, String)| match path.ends_with("conftest.py") {
+        true => path.parent().map(Path::to_owned),
+        false => (in_a_test.is_match(source) || has_tests.is_match(source)).then(|| path.clone()),
+    };
+    let places: BTreeSet<_> = found.iter().filter_map(place).collect();
     places
         .iter()
         .map(|place| place.to_string_lossy().into())

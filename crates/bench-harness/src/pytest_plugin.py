@@ -12,12 +12,19 @@ import pytest
 
 FOLDER = Path(os.environ["BENCH_PYTEST_FOLDER"])
 START = Path.cwd()
-# About a hundred samples in 10 ms. These win over a benchmark's own marker.
-BRIEFLY = {"max_time": 0.01, "min_time": 0.0001, "min_rounds": 2, "warmup": True, "warmup_iterations": 1}
 
 chosen: list[str] | None = None
+seconds_each = 0.0
 if (FOLDER / "names.json").exists():
-    chosen = json.loads((FOLDER / "names.json").read_text(encoding="utf-8"))
+    chosen, seconds_each = json.loads((FOLDER / "names.json").read_text(encoding="utf-8"))
+# About a hundred samples. These win over a benchmark's own marker.
+BRIEFLY = {
+    "max_time": seconds_each,
+    "min_time": seconds_each / 100,
+    "min_rounds": 2,
+    "warmup": True,
+    "warmup_iterations": 1,
+}
 listed: list[str] = []
 results: dict[str, dict[str, Any]] = {}
 

@@ -92,10 +92,18 @@ impl Measurement {
     }
 
     /// The mean time of one iteration, roughly.
-    pub(crate) fn nanoseconds(&self) -> f64 {
+    pub fn nanoseconds(&self) -> f64 {
         self.timing
             .as_ref()
             .and_then(Timing::mean)
+            .map_or(0.0, |halves| halves as f64 / (2 * STEPS) as f64)
+    }
+
+    /// The same for the median.
+    pub fn typical_nanoseconds(&self) -> f64 {
+        self.timing
+            .as_ref()
+            .and_then(Timing::median)
             .map_or(0.0, |halves| halves as f64 / (2 * STEPS) as f64)
     }
 

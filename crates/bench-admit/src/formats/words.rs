@@ -61,7 +61,7 @@ pub fn selection(evidence: &Evidence, cell: Option<&Cell>) -> Option<String> {
     })
 }
 
-/// Says so if `select` left some benchmarks out.
+/// Says so if some benchmarks were left out.
 fn selection_of_benchmarks(evidence: &Evidence) -> Option<String> {
     let lists = || evidence.benchmarks.iter();
     let chosen: HashSet<_> = lists()
@@ -69,8 +69,10 @@ fn selection_of_benchmarks(evidence: &Evidence) -> Option<String> {
         .collect();
     let left_out: HashSet<_> = lists().flat_map(|list| &list.left_out).collect();
     let all = counted(chosen.union(&left_out).count() as u64, "benchmark");
-    (!left_out.is_empty())
-        .then(|| format!("a selection of {} of {all}", grouped(chosen.len() as u64)))
+    let unread: HashSet<_> = lists().flat_map(|list| &list.unread).collect();
+    let selection = (!left_out.is_empty() && !chosen.is_empty())
+        .then(|| format!("a selection of {} of {all}", grouped(chosen.len() as u64)));
+    selection.or_else(|| (!unread.is_empty()).then(|| "some benchmarks could not be run".into()))
 }
 
 /// Tells the findings of a verdict apart.

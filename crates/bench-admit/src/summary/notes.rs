@@ -98,9 +98,14 @@ fn on_baselines(part: &Admitted) -> Vec<String> {
             .any(|&cell| plan.subject_of(cell).revision.is_some())
         {
             let is_compared = plan
-                .checks_of(own)
-                .iter()
-                .any(|&check| plan.must_print_alike(check).is_some());
+                .subject_of(own)
+                .workload
+                .command()
+                .is_some_and(|command| command.extract.is_empty())
+                && plan
+                    .checks_of(own)
+                    .iter()
+                    .any(|&check| plan.must_print_alike(check).is_some());
             if is_compared && part.runs(other).endings.vary_in_output() {
                 note(
                     "were not held to the same output, since that of the second varies from run to run",
@@ -186,7 +191,10 @@ fn on_benchmarks(part: &Admitted) -> Vec<String> {
     let unread: BTreeSet<_> = lists.iter().flat_map(|list| &list.unread).collect();
     for (names, what) in [
         (skipped, "the harness skips, so nothing judges"),
-        (unread, "not run, since their harness cannot be read"),
+        (
+            unread,
+            "not run, since they are of another harness, or outside the build",
+        ),
     ] {
         let names: Vec<_> = names.into_iter().collect();
         notes.extend(

@@ -122,10 +122,7 @@ impl Plan {
         let is_about_output = gate
             .rule
             .metric()
-            .is_some_and(|metric| metric.is_tokens() || *metric == Metric::StdoutBytes)
-            || workload
-                .command()
-                .is_some_and(|command| !command.extract.is_empty());
+            .is_some_and(|metric| metric.is_tokens() || *metric == Metric::StdoutBytes);
         let are_revisions = cells
             .iter()
             .all(|&cell| self.subject_of(cell).revision.is_some());

@@ -23,7 +23,7 @@ pub struct BenchmarkList {
     pub skipped: Vec<String>,
     /// Those that `select` left out.
     pub left_out: Vec<String>,
-    /// Benchmark programs that are of no harness that can be read.
+    /// Programs and files that have benchmarks, and are of another harness or outside the build.
     pub unread: Vec<String>,
 }
 

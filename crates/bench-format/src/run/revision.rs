@@ -70,7 +70,7 @@ pub enum StrayKind {
 pub struct OutputDifference {
     pub cell: Cell,
     pub baseline: Cell,
-    /// A file that the command names and writes. Without it, the difference is in stdout.
+    /// A file that the command names and writes, or a page of its server that it names. Without it, the difference is in stdout.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     /// From 1; 0 for a file.

@@ -1,3 +1,4 @@
+use bench_format::decimal::{Decimal, STEPS};
 use bench_format::digest::{Digest, ListedFile, listing, parse_listing_line};
 use bench_format::display::{Rounding, significant, with_unit};
 use bench_format::number::{Quantity, Unit, exact, ratio};
@@ -55,6 +56,15 @@ proptest! {
         let value = ratio((above >> shift) + 1, below).unwrap();
         let [down, up] = [Rounding::Down, Rounding::Up].map(|rounding| significant(&value, rounding).parse::<Quantity>().unwrap().value);
         prop_assert!(down <= value && value <= up && (&up - &down) * exact(100) <= down);
+    }
+
+    #[test]
+    fn a_reported_value_is_kept_and_lies_on_its_side_of_any_step(text in "[1-9][0-9]{0,8}\\.[0-9]{0,18}(e-?[0-4])?", divisor in 1..9_u64) {
+        let (decimal, value) = (text.parse::<Decimal>().unwrap(), text.parse::<Quantity>().unwrap().value);
+        let kept: Decimal = serde_json::from_str(&serde_json::to_string(&decimal).unwrap()).unwrap();
+        prop_assert_eq!(&kept.to_string().parse::<Quantity>().unwrap().value, &value);
+        let in_pairs = value * exact(STEPS / 2) / exact(divisor);
+        prop_assert_eq!(exact(decimal.steps(divisor).unwrap()), in_pairs.floor() + in_pairs.ceil());
     }
 
     #[test]

@@ -1,10 +1,16 @@
 //! The paired rule on real timings, replayed from random offsets with an effect multiplied in.
 
 use std::fs;
+use std::sync::Arc;
 
-use bench_format::paired::Decision;
-use bench_format::run::{Outcome, Run, Sample};
+use bench_format::gate::Paired;
+use bench_format::metric::Metric;
+use bench_format::number::Quantity;
+use bench_format::paired::{Decision, PairedTest, Value};
+use bench_format::run::{Outcome, Run, Sample, Timing};
 use bench_format::schedule::Schedule;
+use bench_format::threshold::{Bound, Threshold};
+use bench_format::versions::LATEST_STOP_RULE;
 use bench_format::{FORMAT_VERSION, load};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -165,5 +171,60 @@ fn two_hundred_equal_cells_do_not_fail() {
             .count();
         println!("{failed} of {trials} runs failed");
         assert!(failed <= trials / 100);
+    }
+}
+
+/// The passes of a harness whose every run is ten timings of the trace. `min_time` has gone by, as it has in any large suite.
+fn passes_of_a_harness(trace: &Trace, effect: Effect) -> usize {
+    let rule = Arc::new(Paired {
+        metric: Metric::Time,
+        threshold: Threshold {
+            bound: Bound::AtMost,
+            value: Quantity::constant("1.05"),
+        },
+        confidence: Quantity::constant("0.99"),
+    });
+    let mut random = TestRng::deterministic_rng(RngAlgorithm::XorShift);
+    let mut passes = || {
+        let (mut test, offset) = (
+            PairedTest::new(Arc::clone(&rule), LATEST_STOP_RULE, 20),
+            random.next_u32() as usize,
+        );
+        for start in (offset..).step_by(10).take(200) {
+            let [own, other] = [0, 1].map(|side| {
+                let sample = |place: usize| {
+                    let percent = if side == 0 && random.next_u32() % 10 < effect.in_ten {
+                        effect.percent
+                    } else {
+                        100
+                    };
+                    (
+                        1,
+                        (trace[place % trace.len()][side][0] * percent / 100).into(),
+                    )
+                };
+                let timing = Timing::Samples((start..start + 10).map(sample).collect());
+                Some(Value {
+                    median: timing.median()?,
+                    mean: timing.mean()?,
+                })
+            });
+            test.observe(own, other);
+            if !test.is_open(true) {
+                break;
+            }
+        }
+        test.standing(true).decision == Decision::Pass
+    };
+    (0..TRIALS).filter(|_| passes()).count()
+}
+
+#[test]
+fn a_slow_minority_of_a_harnesss_samples_does_not_pass() {
+    for trace in traces() {
+        let [equal, rare, common] = [(0, 100), (1, 300), (3, 150)]
+            .map(|(in_ten, percent)| passes_of_a_harness(&trace, Effect { in_ten, percent }));
+        println!("passes: equal {equal}, 3× in one sample of ten {rare}, 1.5× in three {common}");
+        assert!(equal >= 180 && rare <= 2 && common <= 2);
     }
 }

@@ -71,8 +71,7 @@ impl Progress {
                         let done = count.position() as f64 / count.length().unwrap_or(1) as f64;
                         let left = count.elapsed().mul_f64((1.0 - done) / done);
                         format!(
-                            "; {:.0}% done, about {} left",
-                            100.0 * done,
+                            "; about {} left, or more if a gate is undecided",
                             HumanDuration(left)
                         )
                     }

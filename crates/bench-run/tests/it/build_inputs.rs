@@ -101,7 +101,7 @@ fn output_that_goes_to_a_named_file_is_compared() {
         project
             .bench(&diff)
             .exits(3)
-            .says("does not write what base does");
+            .says("does not give what base does");
         project
             .bench(&diff.replace("diff", "diff --different-output"))
             .exits(0);

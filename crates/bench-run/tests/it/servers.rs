@@ -149,6 +149,59 @@ fn another_server_does_not_stand_in() {
 }
 
 #[test]
+fn a_command_that_hides_failed_requests_abstains() {
+    for (load, conclusion) in [
+        ("curl -s $u", "abstain"),
+        ("wrk $u | cat", "abstain"),
+        ("curl -sf $u | cat", "pass"),
+        ("ab $u 2>&1", "pass"),
+    ] {
+        let keys = asking("1").replace("cat <&3", &format!("cat <&3; exit; {load}")) + START;
+        let sandbox = sandbox(
+            &keys,
+            &gate("limit", "a", "metric = 'wall'\nat_most = '1h'"),
+        );
+        sandbox.verdict(&sandbox.bundle(), conclusion);
+    }
+}
+
+#[test]
+fn a_revision_that_answers_otherwise_abstains() {
+    let project = Project::new();
+    project.write("serve.py", "import http.server as h, sys\nh.HTTPServer(('127.0.0.1', int(sys.argv[1])), h.SimpleHTTPRequestHandler).serve_forever()");
+    project.write("page", "text");
+    project.commit();
+    let side = |name, revision| {
+        let load = "command = ['echo', 'cost 1', 'http://127.0.0.1:{port}/page']\nextract.cost.regex = 'cost (\\d+)'";
+        format!(
+            "[subject.{name}]\nrevision = '{revision}'\nserver = ['python3', 'serve.py', '{{port}}']\n{load}\n"
+        )
+    };
+    let ratio = gate(
+        "ratio",
+        "new",
+        "baseline = 'old'\nmetric = 'server.peak_rss'\nconfidence = 'none'\nat_most = 9",
+    );
+    project.write(
+        "spec.toml",
+        &format!(
+            "{}{}{}{ratio}",
+            crate::support::HEADER,
+            side("new", "worktree"),
+            side("old", "HEAD")
+        ),
+    );
+    project.write("README", "two");
+    project.0.bench(&["run", "repo/spec.toml"]).exits(0);
+    project.shell("rm page; mkdir page; echo text > page/index.html");
+    project
+        .0
+        .bench(&["run", "repo/spec.toml"])
+        .exits(3)
+        .says("of http://127.0.0.1:{port}/page");
+}
+
+#[test]
 fn two_revisions_of_a_server_each_run_their_own_code() {
     let project = Project::new();
     project.write("server.py", SERVER);

@@ -159,7 +159,12 @@ fn if_nothing(metric: &Metric, side: Measured) -> Doubt {
             "a run printed nothing",
             "have it print its output to stdout; to claim that it prints nothing, say `at_most = 0`",
         ),
-        Metric::Cpu | Metric::PeakRss | Metric::Instructions | Metric::Time => (
+        Metric::Time => (
+            has_zero(),
+            "a run took no time",
+            "keep the compiler from removing its work, as with `black_box`",
+        ),
+        Metric::Cpu | Metric::PeakRss | Metric::Instructions => (
             has_zero(),
             "a run has a figure of zero, which no process can have",
             "run on a machine that measures it",

@@ -8,6 +8,9 @@ use bench_format::unit::is_rate;
 use crate::evidence::{Cause, Measured};
 use crate::series::Series;
 
+/// Rates by their names, even with no unit.
+const RATES: [&str; 4] = ["throughput", "rps", "qps", "tps"];
+
 /// Why the figures cannot be held to the threshold at all.
 pub(crate) fn unit_misfit(
     rule: &Rule,
@@ -66,7 +69,9 @@ pub(crate) fn unit_misfit(
             "give both in one unit",
         ));
     }
-    (is_rate(own) && threshold.bound == Bound::AtMost).then(|| {
+    let is_named_as_a_rate =
+        matches!(metric, Metric::Reported(name) if RATES.contains(&name.as_str()));
+    ((is_rate(own) || (own.is_empty() && is_named_as_a_rate)) && threshold.bound == Bound::AtMost).then(|| {
         Cause::new(
             format!("{metric} is a rate, which is better when higher, so any slowdown would meet `at_most`"),
             "say `at_least = 0.95`, or give `bench` --at-least 0.95",

@@ -288,7 +288,7 @@ impl Simulation {
                     .artifacts
                     .insert(layout::profile(turn.cell), profile.to_string().into());
             }
-            Work::Codec(..) | _ => {}
+            _ => {}
         }
     }
 }

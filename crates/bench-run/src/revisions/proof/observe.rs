@@ -15,7 +15,7 @@ use bench_format::text::printable;
 use super::difference;
 use super::origins::Origins;
 use super::trace::{Trace, Tracer};
-use super::written::{Named, Written};
+use super::written::{self, Named, Written};
 use crate::base::error::{AtPath, Error};
 use crate::linux::supervisor::{Output, Supervisor};
 use crate::measure::executor::Executor;
@@ -63,11 +63,8 @@ pub fn observe(
         .map(|&cell| plan.origin_of(cell))
         .collect();
     let (mut seen, mut written) = (HashMap::new(), HashMap::new());
-    let mut run_once = |executor: &mut Executor, cell| -> Result<_, Error> {
-        let named = Named::of(launcher, cell);
-        Ok(trace(executor, &mut supervisor, &tracer, ran, cell)?
-            .map(|trace| (trace, named.written_since())))
-    };
+    let mut run_once =
+        |executor: &mut Executor, cell| trace(executor, &mut supervisor, &tracer, ran, cell);
     for side in &revisions.built {
         let work = launcher.work_folder(side.wanted.cells[0]);
         let other_works = works
@@ -147,14 +144,17 @@ fn trace(
     tracer: &Arc<Tracer>,
     ran: Ran,
     cell: CellId,
-) -> Result<Option<Trace>, Error> {
+) -> Result<Option<(Trace, Written)>, Error> {
     let (launcher, mut seen) = (executor.launcher, Seen::default());
     let (plan, key) = (
         launcher.plan,
         printable(&launcher.plan.cells[cell].key.to_string()).into_owned(),
     );
     executor.progress.doing(&format!("observing {key}"));
-    let server = plan.subject_of(cell).workload.server();
+    let (server, named) = (
+        plan.subject_of(cell).workload.server(),
+        Named::of(launcher, cell),
+    );
     let mut for_server = server
         .map(|_| Supervisor::start(Some(tracer.clone())))
         .transpose()?;
@@ -185,7 +185,10 @@ fn trace(
         };
         executor.read_report(None, &mut seen);
     }
-    drop(started);
+    let mut written = named.written_since();
+    if let Some(Ok(_server)) = started {
+        written.extend(written::pages(launcher, cell));
+    }
     let mut trace = std::mem::take(&mut *tracer.trace());
     // The helper opens that.
     if let Some(stdin) = stdin.and_then(|path| path.canonicalize().ok()) {
@@ -201,7 +204,7 @@ fn trace(
     } else if trace.has_gap {
         "it started a 32-bit program, or one that hides its memory".into()
     } else {
-        return Ok(Some(trace));
+        return Ok(Some((trace, written)));
     };
     executor
         .progress

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use bench_format::IndexMap;
-use bench_format::cell::Cell;
 use bench_format::ids::CellId;
+use bench_format::plan::PlanView;
 use bench_format::run::BenchmarkList;
-use bench_harness::{Host, Outcome, Pace, Program, Trial};
+use bench_harness::{Ended, Harness, Host, Outcome, Pace, Program, Results, Trial};
 
 use super::host::CellHost;
 use super::runs::Benchmark;
@@ -18,6 +18,8 @@ use crate::base::progress::{Counting, Progress};
 /// One harness's cell, while it is being listed.
 pub(super) struct Listed<'a> {
     pub cell: CellId,
+    /// Some gate judges it. A baseline that is slower in long runs gives no wrong pass.
+    pub is_judged: bool,
     pub host: CellHost<'a>,
     pub programs: Vec<Program>,
     pub start_ups: Vec<Duration>,
@@ -94,19 +96,32 @@ pub(super) fn arrange(all: &mut [Listed], progress: &Progress) -> Result<Duratio
             .map(|tried| tried.pace)
             .max()
             .unwrap_or_default();
-        let (uneven, even): (Vec<_>, Vec<_>) = batch
+        let (mut alone, mut even): (Vec<_>, Vec<_>) = batch
             .into_iter()
             .partition(|name| tried.iter().any(|tried| tried.skipped.contains(name)));
+        let long_pace = bench_harness::of(all[sides[0]].host.keys.kind).long_pace(pace);
+        let is_one_harness = sides
+            .iter()
+            .all(|&side| all[side].host.keys.kind == all[sides[0]].host.keys.kind);
+        let long = match long_pace.filter(|_| is_one_harness) {
+            Some(long_pace) => slower_when_long(all, &sides, &even, [pace, long_pace])?,
+            None => Vec::new(),
+        };
+        alone.extend(even.extract_if(.., |name| long.contains(name)));
         for (&side, tried) in sides.iter().zip(&tried) {
             let listed = &mut all[side];
-            even.iter()
-                .chain(&uneven)
-                .for_each(|name| listed.chosen[name].pace = pace);
+            for name in even.iter().chain(&alone) {
+                listed.chosen[name].pace = if is_one_harness {
+                    long_pace.filter(|_| long.contains(name)).unwrap_or(pace)
+                } else {
+                    tried.pace
+                };
+            }
             listed
                 .list
                 .batches
                 .extend((!even.is_empty()).then(|| even.clone()));
-            for name in uneven.iter().cloned() {
+            for name in alone.iter().cloned() {
                 if tried.skipped.contains(&name) {
                     listed.list.skipped.push(name)
                 } else {
@@ -121,20 +136,109 @@ pub(super) fn arrange(all: &mut [Listed], progress: &Progress) -> Result<Duratio
     Ok(round)
 }
 
+fn run_trial(
+    host: &mut CellHost,
+    harness: &dyn Harness,
+    program: &Program,
+    names: &[&str],
+    pace: Pace,
+    limit: Option<Duration>,
+) -> Result<(Ended, Results), bench_harness::Error> {
+    files::reset(host.scratch())?;
+    let ended = host.run_within(&harness.call(program, names, pace, host.scratch())?, limit)?;
+    let results = harness
+        .read(names, &ended.stdout, host.scratch())
+        .unwrap_or_default();
+    Ok((ended, results))
+}
+
+/// Those of `batch` whose mean rises more in a long run on a judged side than on another, as with a flush in every
+/// fiftieth call. Noise does that too, but not to the same side each time.
+fn slower_when_long(
+    all: &mut [Listed],
+    sides: &[usize],
+    batch: &[String],
+    paces: [Pace; 2],
+) -> Result<Vec<String>, Error> {
+    const TRIALS: usize = 6;
+    const NOTABLE_RISE: f64 = 1.05;
+    let mut suspects: Vec<_> = batch.iter().map(|name| (name.clone(), None)).collect();
+    for _ in 0..TRIALS {
+        let names: Vec<_> = suspects.iter().map(|(name, _)| name.clone()).collect();
+        if names.is_empty() {
+            break;
+        }
+        let rises = sides
+            .iter()
+            .map(|&side| all[side].rises(&names, paces))
+            .collect::<Result<Vec<_>, _>>()?;
+        let mut places = 0..;
+        suspects.retain_mut(|(_, slow_side)| {
+            let place = places.next().unwrap_or_default();
+            let of_sides = || rises.iter().map(|rises| rises[place]);
+            let least = if sides.len() > 1 {
+                of_sides().fold(f64::INFINITY, f64::min)
+            } else {
+                1.0
+            };
+            let side = of_sides().zip(sides).position(|(rise, &side)| {
+                all[side].is_judged && rise > NOTABLE_RISE * least.max(1.0)
+            });
+            side.is_some_and(|side| *slow_side.get_or_insert(side) == side)
+        });
+    }
+    Ok(suspects.into_iter().map(|(name, _)| name).collect())
+}
+
 impl<'a> Listed<'a> {
-    pub fn new(cell: CellId, host: CellHost<'a>, key: Cell) -> Self {
+    pub fn new(plan: &PlanView, cell: CellId, host: CellHost<'a>) -> Self {
         let list = BenchmarkList {
-            cell: key,
+            cell: plan.cells[cell].key.clone(),
             ..BenchmarkList::default()
         };
+        let is_judged = plan
+            .checks_of(cell)
+            .iter()
+            .any(|&check| plan.sides(check).subject == cell);
         Self {
             cell,
+            is_judged,
             host,
             programs: Vec::new(),
             start_ups: Vec::new(),
             chosen: IndexMap::new(),
             list,
         }
+    }
+
+    /// For each benchmark, its mean at the second pace over its median at the first. It is infinite if only the second fails.
+    fn rises(&mut self, batch: &[String], paces: [Pace; 2]) -> Result<Vec<f64>, Error> {
+        let (harness, program) = (
+            bench_harness::of(self.host.keys.kind),
+            &self.programs[self.chosen[&batch[0]].program],
+        );
+        let names: Vec<_> = batch
+            .iter()
+            .map(|name| self.chosen[name].name.as_str())
+            .collect();
+        let mut results = Vec::new();
+        for pace in paces {
+            let tried = run_trial(&mut self.host, harness, program, &names, pace, None);
+            results.push(
+                self.host
+                    .sort_out(tried)?
+                    .map(|(_, results)| results)
+                    .unwrap_or_default(),
+            );
+        }
+        let rise = |name: &&str| match (results[0].get(*name), results[1].get(*name)) {
+            (Some(Outcome::Measured(short)), Some(Outcome::Measured(long))) => {
+                long.nanoseconds() / short.typical_nanoseconds()
+            }
+            (Some(Outcome::Measured(_)), _) => f64::INFINITY,
+            _ => 1.0,
+        };
+        Ok(names.iter().map(rise).collect())
     }
 
     fn try_out(&mut self, batch: &[String]) -> Result<Tried, Error> {
@@ -150,19 +254,15 @@ impl<'a> Listed<'a> {
             u32::try_from(names.len()).unwrap_or(u32::MAX),
         );
         let pace = harness.pace(program, &mut |pace, limit| {
-            files::reset(host.scratch())?;
-            let (call, began) = (
-                harness.call(program, &names, pace, host.scratch())?,
+            let (limit, began) = (
+                limit.map(|limit| limit * count + 3 * start_up),
                 Instant::now(),
             );
-            let limit = limit.map(|limit| limit * count + 3 * start_up);
-            let ended = host.run_within(&call, limit)?;
+            let (ended, results) = run_trial(host, harness, program, &names, pace, limit)?;
             tried.time.get_or_insert(began.elapsed());
             tried.has_crashed =
                 ended.failure.is_some() && limit.is_none_or(|limit| began.elapsed() < limit);
-            let results = harness
-                .read(&names, &ended.stdout, host.scratch())
-                .unwrap_or_default();
+
             let skipped = batch
                 .iter()
                 .zip(&names)

@@ -30,11 +30,7 @@ pub fn list(
             "listing the benchmarks of {}",
             plan.cells[cell].key
         ));
-        let mut listed = Listed::new(
-            cell,
-            CellHost::new(launcher, cell, None)?,
-            plan.cells[cell].key.clone(),
-        );
+        let mut listed = Listed::new(plan, cell, CellHost::new(launcher, cell, None)?);
         let benchmarks = find_benchmarks(&mut listed);
         match listed.host.sort_out(benchmarks)? {
             Ok(benchmarks) => all.push((listed, benchmarks)),

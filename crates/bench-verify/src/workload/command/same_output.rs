@@ -32,9 +32,18 @@ pub(crate) fn other_output(bundle: &Bundle, check: CheckId) -> Option<Cause> {
         .filter(|_| !is_about_size)
     {
         return Some(Cause::new(
-            format!("{key} does not write what {baseline} does, in {file}"),
+            format!("{key} does not give what {baseline} does, in {file}"),
             IF_INTENDED,
         ));
+    }
+    let prints_figures = bundle
+        .plan
+        .subject_of(cells[0])
+        .workload
+        .command()
+        .is_some_and(|command| !command.extract.is_empty());
+    if prints_figures && bundle.plan.gate_of(check).same_output.is_none() {
+        return None;
     }
     let how = if other.len() == 1 && own != other {
         match differences().find(|difference| difference.file.is_none()) {

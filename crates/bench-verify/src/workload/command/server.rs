@@ -1,7 +1,7 @@
 //! With a `server`, the work is in two places, and a gate must read the right one.
 
 use bench_format::metric::Metric;
-use bench_format::plan::program_name;
+use bench_format::plan::{CommandLine, program_name};
 
 use crate::evidence::{Cause, Measured};
 
@@ -15,6 +15,43 @@ const GO_BETWEENS: [&str; 7] = [
     "ssh",
     "systemd-run",
 ];
+
+/// These exit 0 whatever the server answers, and say in their output that requests failed.
+const LOAD_TOOLS: [&str; 3] = ["wrk", "ab", "redis-benchmark"];
+
+fn tool_that_hides_errors(line: &CommandLine) -> Option<&'static str> {
+    let text = line
+        .texts()
+        .into_iter()
+        .map(|(text, _)| text)
+        .collect::<Vec<_>>()
+        .join(" ")
+        .replace("\\\n", " ");
+    text.split(['\n', ';'])
+        .flat_map(|part| part.split("&&"))
+        .flat_map(|part| part.split("||"))
+        .find_map(|part| {
+            let words: Vec<_> = part.split_whitespace().collect();
+            let starts = |tool: &&str| {
+                words.iter().any(|word| {
+                    !word.contains("://")
+                        && program_name(word.trim_start_matches(['$', '('])) == *tool
+                })
+            };
+            let is_fail_flag = |word: &&str| {
+                word.starts_with("--fail")
+                    || (word.starts_with('-') && !word.starts_with("--") && word.contains('f'))
+            };
+            let is_diverted = matches!(line, CommandLine::Shell(_))
+                && part.replace("2>&1", "").contains(['|', '>', '(']);
+            let curl = Some("curl").filter(|curl| starts(curl) && !words.iter().any(is_fail_flag));
+            curl.or_else(|| {
+                LOAD_TOOLS
+                    .into_iter()
+                    .find(|tool| is_diverted && starts(tool))
+            })
+        })
+}
 
 /// `is_understated` says that a figure which is too low would help the gate.
 pub(crate) fn server_doubt(metric: &Metric, side: Measured, is_understated: bool) -> Option<Cause> {
@@ -53,6 +90,19 @@ pub(crate) fn server_doubt(metric: &Metric, side: Measured, is_understated: bool
         return cause(
             &format!("its `server` runs through `{program}`, which is all that was measured"),
             "start the server's own program",
+        );
+    }
+    if let Some(tool) = side
+        .subject()
+        .workload
+        .command()
+        .and_then(|command| tool_that_hides_errors(&command.line))
+    {
+        return cause(
+            &format!(
+                "its command hides the requests of `{tool}` that fail, and errors are quick to serve"
+            ),
+            "give curl `--fail`; let a load tool print all its output, and take figures from it with `extract`",
         );
     }
     let is_idle = side

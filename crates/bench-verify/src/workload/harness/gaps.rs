@@ -24,7 +24,7 @@ pub(crate) fn gaps(plan: &Plan, terms: Terms) -> impl Iterator<Item = Reservatio
             Lack::Skipped(names) => (of_baseline("skips", names), LEAVE_OUT),
             Lack::Everything => (
                 format!("gate `{}` has no benchmark of {key} to judge", gate.id),
-                "a ratio needs a benchmark on both sides, so commit a new one to the base first; `where` needs its whole name",
+                "a ratio needs a benchmark on both sides, so commit a new one to the base first; `where` needs its whole name; --harness names the harnesses to run",
             ),
         };
         Reservation { reason, advice: advice.into() }
