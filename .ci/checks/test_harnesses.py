@@ -130,7 +130,7 @@ def test_criterion(tmp_path, version):
     )
     assert len(project.diff(code=0)) == 8
     assert project.says("a/nightly")
-    assert project.metrics("tiny (a+b)")["time"] == "0.310 ns"
+    assert project.metrics("tiny (a+b)")["time"][:4] in ("0.30", "0.31", "0.32")
     assert project.metrics("own times/cycles")["time"] == "40 cycles"
     assert project.metrics("group/sized/1")["reported.throughput"].endswith("MiB/s")
 

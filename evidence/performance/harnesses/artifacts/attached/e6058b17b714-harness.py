@@ -1,6 +1,7 @@
 """What the scripts here share. Each gets a spec's `{work}` as its first argument."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -62,9 +63,12 @@ def store_counts(logs: Path) -> dict[str, int]:
     return {name: count for finding in findings for name, count in finding["counts"].items()}
 
 
-def leave_report(name: str, **metrics: float) -> None:
-    """For a subject to copy to its report channel."""
-    lines = [json.dumps({"metric": metric, "value": round(value)}) + "\n" for metric, value in metrics.items()]
+def leave_report(name: str, unit: str = "", /, **metrics: float) -> None:
+    """For a subject to copy to its report channel. `unit` is for the metrics that end in `_ns`."""
+    lines = [
+        json.dumps({"metric": metric, "value": round(value), "unit": unit if metric.endswith("_ns") else ""}) + "\n"
+        for metric, value in metrics.items()
+    ]
     (WORK / f"{name}.jsonl").write_text("".join(lines))
 
 
@@ -72,6 +76,17 @@ def bench(command: str, *arguments: str) -> Any:
     """The verdict of the everyday command."""
     flags = ["--format=json", f"--evidence-dir={WORK / 'evidence'}"]
     return json.loads(run([BENCH, command, *flags, *arguments], codes=(0, 1, 3)))
+
+
+def repository(name: str) -> None:
+    run(["git", "init", "--quiet", "--initial-branch=main", WORK / name])
+    os.chdir(WORK / name)
+
+
+def commit() -> str:
+    run(["git", "add", "--all"])
+    run(["git", "-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "--quiet", "--message=change"])
+    return run(["git", "rev-parse", "HEAD"])
 
 
 def compile_c(program: Path) -> None:

@@ -7,7 +7,7 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from harness import BENCH, SPIN, WORK, bench, beside_hogs, leave_report, run, steps_for, timed
+from harness import BENCH, SPIN, WORK, bench, beside_hogs, commit, leave_report, repository, run, steps_for, timed
 
 EDITS, BISECTIONS, COMMITS = 5, 20, 64
 BUILD = ["cargo", "build", "--release", "--quiet"]
@@ -27,17 +27,6 @@ fn main() {
 }
 """,
 }
-
-
-def repository(name: str) -> None:
-    run(["git", "init", "--quiet", "--initial-branch=main", WORK / name])
-    os.chdir(WORK / name)
-
-
-def commit() -> str:
-    run(["git", "add", "--all"])
-    run(["git", "-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "--quiet", "--message=change"])
-    return run(["git", "rev-parse", "HEAD"])
 
 
 def edit(number: int) -> None:
@@ -68,8 +57,8 @@ def measure_set_up() -> None:
             run(BUILD)
         ours.append(set_up_ns())
     # The second is to take at most 1.5 times the build, plus a second.
-    leave_report("diff", first_ns=ours[0], next_ns=max(0, statistics.median(ours[1:]) - 1e9))
-    leave_report("cargo", first_ns=builds[0], next_ns=statistics.median(builds[1:]))
+    leave_report("diff", "ns", first_ns=ours[0], next_ns=max(0, statistics.median(ours[1:]) - 1e9))
+    leave_report("cargo", "ns", first_ns=builds[0], next_ns=statistics.median(builds[1:]))
 
 
 def measure_bisecting() -> None:
