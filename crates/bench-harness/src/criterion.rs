@@ -13,13 +13,14 @@ use serde_json::value::RawValue;
 
 use crate::cargo::{self, CRITERION_MARK};
 use crate::harness::{
-    Call, Error, Harness, Host, Listing, Pace, Pilot, Program, Programs, loosely,
+    Call, Error, Harness, Host, Listing, Pace, Pilot, Program, Programs, Trial, loosely,
 };
 use crate::results::{Measurement, Results};
 
-const PACES: [&str; 5] = [
+const PACES: [&str; 6] = [
     "--warm-up-time=0.001 --measurement-time=0.005 --sample-size=100",
     "--warm-up-time=0.001 --measurement-time=0.005 --sample-size=10",
+    "--warm-up-time=0.03 --measurement-time=0.005 --sample-size=10",
     // A group's own times win over the flags, but not over this mode, which stops after 100 ms.
     "--quick --significance-level=0.99",
     // Version 0.3 takes only whole seconds.
@@ -28,9 +29,13 @@ const PACES: [&str; 5] = [
 ];
 const MANY_SAMPLES: Pace = 0;
 const FEW_SAMPLES: Pace = 1;
-const QUICK_MODE: Pace = 2;
-const WHOLE_SECONDS: Pace = 3;
-const LONG: Pace = 4;
+const LONGER_WARM_UP: Pace = 2;
+const QUICK_MODE: Pace = 3;
+const WHOLE_SECONDS: Pace = 4;
+const LONG: Pace = 5;
+
+/// A first iteration that sets something up fills the warm-up. Each sample then gets so few that it times the clock.
+const LEAST_NS_IN_A_RUN: f64 = 250_000.0;
 
 /// Each sample takes an iteration at least, and may repeat the benchmark's set-up.
 const MOST_NS_FOR_MANY_SAMPLES: f64 = 100_000.0;
@@ -87,6 +92,13 @@ impl Harness for Criterion {
             return Ok(WHOLE_SECONDS);
         }
         let trial = pilot(FEW_SAMPLES, Some(PILOT_LIMIT))?;
+        if trial.has_succeeded && is_too_short(&trial) {
+            return Ok(if is_too_short(&pilot(LONGER_WARM_UP, None)?) {
+                WHOLE_SECONDS
+            } else {
+                LONGER_WARM_UP
+            });
+        }
         let are_quick = trial
             .measurements()
             .all(|(_, found)| found.nanoseconds() <= MOST_NS_FOR_MANY_SAMPLES);
@@ -148,6 +160,12 @@ impl Harness for Criterion {
         }
         Ok(results)
     }
+}
+
+fn is_too_short(trial: &Trial) -> bool {
+    trial
+        .measurements()
+        .any(|(_, found)| found.iterations() as f64 * found.nanoseconds() < LEAST_NS_IN_A_RUN)
 }
 
 /// The filter is held against the whole id, which the title may cut or number.
