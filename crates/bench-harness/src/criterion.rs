@@ -20,7 +20,7 @@ use crate::results::{Measurement, Results};
 const PACES: [&str; 6] = [
     "--warm-up-time=0.001 --measurement-time=0.005 --sample-size=100",
     "--warm-up-time=0.001 --measurement-time=0.005 --sample-size=10",
-    "--warm-up-time=0.03 --measurement-time=0.005 --sample-size=10",
+    "--warm-up-time=0.03 --measurement-time=0.005 --sample-size=100",
     // A group's own times win over the flags, but not over this mode, which stops after 100 ms.
     "--quick --significance-level=0.99",
     // Version 0.3 takes only whole seconds.
@@ -112,7 +112,7 @@ impl Harness for Criterion {
     }
 
     fn long_pace(&self, pace: Pace) -> Option<Pace> {
-        (pace <= FEW_SAMPLES).then_some(LONG)
+        (pace <= LONGER_WARM_UP).then_some(LONG)
     }
 
     fn call(
