@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::git;
 use crate::output::say;
 
-/// In any of these revisions, so that a harness which one of them lacks is missed.
+/// In any of these revisions, so that a harness which one of them lacks is noticed.
 pub fn find(revisions: [&str; 2]) -> Result<Vec<Kind>, Error> {
     let (mut kinds, mut hints) = (Vec::new(), Vec::new());
     for sources in &IN_SOURCES {

@@ -17,7 +17,7 @@ pub fn risk() -> Exact {
 
 pub(crate) struct Ranking {
     pub metric: Metric,
-    /// In rising order, each with its value in the present round. A cell that failed is no longer here.
+    /// In rising order, each with its value in the present round. Cells that failed are left out.
     cells: Vec<(CellId, Option<Halves>)>,
     /// For each cell, how often it was no higher than each earlier one.
     wins: Vec<Vec<SignTest>>,

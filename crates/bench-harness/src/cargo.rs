@@ -89,13 +89,7 @@ pub(crate) fn programs(
     let mut words = line.unwrap_or_else(|| ["cargo", "bench"].map(Into::into).into());
     if !Path::new(&words[0]).ends_with("cargo") {
         words.retain(|word| word != "--bench");
-        return Ok(Programs {
-            found: vec![Program {
-                call: Call::of(words),
-                ..Program::default()
-            }],
-            unread: Vec::new(),
-        });
+        return Ok(Programs::only(Program::of(Call::of(words))));
     }
     words.truncate(
         words

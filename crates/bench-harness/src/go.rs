@@ -107,13 +107,7 @@ impl Harness for Go {
     fn programs(&self, host: &mut dyn Host, line: Option<Vec<String>>) -> Result<Programs, Error> {
         let words = line.unwrap_or_else(|| ["go", "test"].map(Into::into).into());
         if words.get(1).is_none_or(|word| word != "test") {
-            return Ok(Programs {
-                found: vec![Program {
-                    call: Call::of(words),
-                    ..Program::default()
-                }],
-                unread: Vec::new(),
-            });
+            return Ok(Programs::only(Program::of(Call::of(words))));
         }
         let (go, (flags, patterns)) =
             (Call::of(words[..1].into()), flags_and_patterns(&words[2..]));

@@ -63,14 +63,11 @@ impl Harness for Google {
     fn programs(&self, host: &mut dyn Host, line: Option<Vec<String>>) -> Result<Programs, Error> {
         let call = Call::of(line.expect("the plan demands a command"));
         let is_old = !host.run(&call.with(["--help"]))?.stdout.contains(WARM_UP);
-        Ok(Programs {
-            found: vec![Program {
-                name: String::new(),
-                call,
-                is_old,
-            }],
-            unread: Vec::new(),
-        })
+        Ok(Programs::only(Program {
+            call,
+            is_old,
+            ..Program::default()
+        }))
     }
 
     fn list(&self, host: &mut dyn Host, program: &mut Program) -> Result<Listing, Error> {

@@ -69,6 +69,24 @@ pub struct Programs {
     pub unread: Vec<String>,
 }
 
+impl Program {
+    pub(crate) fn of(call: Call) -> Self {
+        Self {
+            call,
+            ..Self::default()
+        }
+    }
+}
+
+impl Programs {
+    pub(crate) fn only(program: Program) -> Self {
+        Self {
+            found: vec![program],
+            unread: Vec::new(),
+        }
+    }
+}
+
 pub struct Listing {
     pub names: Vec<String>,
     /// What starting the program costs.

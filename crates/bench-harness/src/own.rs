@@ -48,13 +48,7 @@ impl MetricLine<'_> {
 impl Harness for Own {
     fn programs(&self, _: &mut dyn Host, line: Option<Vec<String>>) -> Result<Programs, Error> {
         let call = Call::of(line.expect("the plan demands a command"));
-        Ok(Programs {
-            found: vec![Program {
-                call,
-                ..Program::default()
-            }],
-            unread: Vec::new(),
-        })
+        Ok(Programs::only(Program::of(call)))
     }
 
     fn list(&self, host: &mut dyn Host, program: &mut Program) -> Result<Listing, Error> {

@@ -42,12 +42,16 @@ enum Reported {
 
 impl Harness for Pytest {
     fn programs(&self, host: &mut dyn Host, line: Option<Vec<String>>) -> Result<Programs, Error> {
-        let call = match (line, places_of_benchmarks(host.folder())) {
-            (Some(line), _) => Call::of(line),
-            (None, places) if places.is_empty() => return Ok(Programs::default()),
-            (None, places) => Call::default()
+        let call = if let Some(line) = line {
+            Call::of(line)
+        } else {
+            let places = places_of_benchmarks(host.folder());
+            if places.is_empty() {
+                return Ok(Programs::default());
+            }
+            Call::default()
                 .with(["python3", "-m", "pytest"])
-                .with(places),
+                .with(places)
         };
         fs::write(
             host.tools().join(PLUGIN_MODULE).with_extension("py"),
@@ -62,13 +66,7 @@ impl Harness for Pytest {
         let call = call
             .with(["-p", PLUGIN_MODULE, "-q", "-o", &cache])
             .with_variable("PYTHONPATH", path.join(":"));
-        Ok(Programs {
-            found: vec![Program {
-                call,
-                ..Program::default()
-            }],
-            unread: Vec::new(),
-        })
+        Ok(Programs::only(Program::of(call)))
     }
 
     fn list(&self, host: &mut dyn Host, program: &mut Program) -> Result<Listing, Error> {

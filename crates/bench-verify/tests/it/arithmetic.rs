@@ -80,7 +80,7 @@ fn confidence_cases_of_format_one() {
             if rounds < 11 {
                 bundle = bundle.cut(2 * rounds);
             }
-            // Its totals miss the threshold, which no longer passes.
+            // Its rounds meet the threshold, and its totals do not.
             if case["name"] == "one outlier costs a few rounds" {
                 bundle.abstains("the totals miss");
             // A cut run of a fixed length lacks samples, so it has no figure.
