@@ -159,6 +159,17 @@ fn extract_takes_one_whole_figure() {
             r"regex = 'a,([\d.]+)', unit = 'ms'",
             Ok("12.5 ms"),
         ),
+        ("3,5", r"regex = ',(\d+)$', unit = 'ms'", Ok("5.00 ms")),
+        (
+            "in 12,5 ms",
+            r"regex = '(\d+) ms', unit = 'ms'",
+            Err("only a part"),
+        ),
+        (
+            "in 1,024.5 ms",
+            r"regex = '([\d.]+) ms', unit = 'ms'",
+            Err("only a part"),
+        ),
         ("nothing", fixed, Err("matches nothing")),
         ("took 1, took 2", fixed, Err("more than once")),
         ("took 1,024", fixed, Err("only a part")),

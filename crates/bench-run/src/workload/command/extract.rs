@@ -78,7 +78,7 @@ impl Extractor {
                 .map(|unit| unit.as_str())
                 .or(self.unit.as_deref())
                 .unwrap_or_default();
-            require_whole_figure(text, number, unit)?;
+            require_whole_figure(text, groups.get_match(), number, unit)?;
             if metrics.values.contains_key(&self.name) {
                 return Err("the run also gave this metric on the report channel".into());
             }
@@ -89,7 +89,12 @@ impl Extractor {
 }
 
 /// A regex that was written for `950us` takes `1` from `1,024`, and `1.2` from `1.2ms`.
-fn require_whole_figure(text: &str, number: Match, unit: &str) -> Result<(), String> {
+fn require_whole_figure(
+    text: &str,
+    matched: Match,
+    number: Match,
+    unit: &str,
+) -> Result<(), String> {
     let (before, after) = (&text[..number.start()], &text[number.end()..]);
     let is_digit = |c: char| c.is_ascii_digit();
     let goes_on = after
@@ -113,7 +118,9 @@ fn require_whole_figure(text: &str, number: Match, unit: &str) -> Result<(), Str
     };
     let ends_field = after.strip_prefix(',').is_some_and(is_field)
         && (before.ends_with(',') || number.as_str().contains('.'));
-    let starts_field = before.ends_with(',')
+    // A comma that the regex does not spell may be a decimal one, as in `12,5`.
+    let starts_field = matched.start() < number.start()
+        && before.ends_with(',')
         && number
             .as_str()
             .split('.')
