@@ -80,6 +80,8 @@ pub enum Refusal {
     Revision(String),
     #[error("there is no benchmark to run: {0}")]
     NoBenchmarks(String),
+    #[error("two benchmarks would have the name `{0}` in the bundle; rename one")]
+    SharedName(String),
     #[error("subject `{subject}`: {cause}")]
     Extract { subject: String, cause: String },
     #[error(

@@ -80,6 +80,17 @@ fn each_benchmark_is_judged_below_a_nanosecond_too() {
 }
 
 #[test]
+fn benchmarks_that_would_share_a_name_in_the_bundle_are_refused() {
+    let project = Project::new();
+    project.write_script("harness", &HARNESS.replace("$name", "${name/HERE/$PWD}"));
+    project.write("times", "HERE/a 10\n<side>/a 10\n");
+    project.commit();
+    diff(&project, "HERE/a 50\n<side>/a 10\n", &[])
+        .exits(2)
+        .says("two benchmarks would have the name `<side>/a`");
+}
+
+#[test]
 fn a_slow_minority_of_samples_does_not_pass() {
     let project = project("a 10 10 10 10 10 10 10 10 10 10\n");
     let slow = "a 10 10 10 30 10 10 10 10 10 10\n";

@@ -44,7 +44,7 @@ pub fn list(
     if is_whole {
         require_matches(launcher, &all)?;
     }
-    let mut all = name_and_select(launcher, all);
+    let mut all = name_and_select(launcher, all)?;
     if is_whole {
         let round = batches::arrange(&mut all, progress)?;
         let measured: HashSet<_> = all
@@ -137,7 +137,7 @@ fn require_matches(launcher: Launcher, all: &[(Listed, Vec<Benchmark>)]) -> Resu
 fn name_and_select<'a>(
     launcher: Launcher,
     all: Vec<(Listed<'a>, Vec<Benchmark>)>,
-) -> Vec<Listed<'a>> {
+) -> Result<Vec<Listed<'a>>, Refusal> {
     let mut shared = HashSet::new();
     for (_, benchmarks) in &all {
         let mut programs = HashMap::new();
@@ -157,13 +157,13 @@ fn name_and_select<'a>(
             } else {
                 own.clone()
             }));
-            if listed.host.selection.has(program, own) {
-                listed.chosen.insert(name, benchmark);
-            } else {
+            if !listed.host.selection.has(program, own) {
                 listed.list.left_out.push(name);
+            } else if listed.chosen.insert(name.clone(), benchmark).is_some() {
+                return Err(Refusal::SharedName(name));
             }
         }
-        listed
+        Ok(listed)
     };
     all.into_iter().map(select).collect()
 }
